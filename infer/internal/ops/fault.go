@@ -1,0 +1,39 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrInternal marks a panic that no check foresaw: a bug in the engine.
+var ErrInternal = errors.New("internal error")
+
+// A fault carries an error up from an operator to the nearest Catch.
+type fault struct{ err error }
+
+// Abort leaves the running operator with err.
+func Abort(err error) { panic(fault{err}) }
+
+// Catch, when deferred, stores in err the fault or other panic that is under way.
+func Catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case fault:
+		*err = r.err
+	default:
+		*err = fmt.Errorf("%w: %v", ErrInternal, r)
+	}
+}
+
+// checks gives Node, Plan and Call their ways to give up.
+type checks struct{}
+
+// Fail reports that the model or its input is wrong. It does not return.
+func (checks) Fail(format string, args ...any) { Abort(fmt.Errorf(format, args...)) }
+
+// Require fails unless ok. Its arguments escape to the heap, so a Kernel uses if and Fail.
+func (c checks) Require(ok bool, format string, args ...any) {
+	if !ok {
+		c.Fail(format, args...)
+	}
+}
