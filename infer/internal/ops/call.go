@@ -4,6 +4,7 @@ import (
 	"context"
 	"unsafe"
 
+	"github.com/moot/moot/infer/internal/parallel"
 	"github.com/moot/moot/infer/internal/tensor"
 )
 
@@ -20,7 +21,7 @@ type Call struct {
 // A Run is what the Calls of one run share.
 type Run struct {
 	Context context.Context
-	Threads int // at most Plan.Threads
+	Team    *parallel.Team // nil on one thread; never more workers than Plan.Threads
 }
 
 // In returns the elements of input i, nil if it is omitted. They must not be changed.
@@ -49,9 +50,7 @@ type Task func(c *Call, i, worker int)
 // made in the Kernel would be allocated on every run. Tasks may Fail but not call Parallel.
 func (c *Call) Parallel(n int, task Task) {
 	c.task = task
-	for i := range n {
-		c.Do(i, 0)
-	}
+	c.Team.For(n, c)
 }
 
 // Do runs one task of the current Parallel call.
