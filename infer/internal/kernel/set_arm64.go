@@ -1,0 +1,3 @@
+package kernel
+
+func nativeSets() []*set { return []*set{{"neon", 4, &routinesNEON}} }
