@@ -1,0 +1,141 @@
+//go:build libtorch
+
+package torch
+
+import (
+	"unsafe"
+
+	"github.com/sugarme/gotch/libtch"
+)
+
+// float32Kind is libtorch's number for the element type of every tensor here.
+const float32Kind = 6
+
+// handle is libtorch's pointer to a tensor.
+type handle = libtch.Ctensor
+
+// Tensor is a float32 array on the session's device.
+type Tensor struct {
+	session *Session
+	scope   *scope
+	handle  handle // nil once freed
+}
+
+// op makes one libtch call, and gives its result to the current scope.
+func (s *Session) op(call func(out *handle)) *Tensor {
+	var out handle
+	call(&out)
+	check()
+	t := &Tensor{session: s, handle: out}
+	t.moveTo(s.scope)
+	return t
+}
+
+func (t *Tensor) moveTo(owner *scope) {
+	t.scope, owner.tensors = owner, append(owner.tensors, t)
+}
+
+// c returns the handle to pass to libtch.
+func (t *Tensor) c() handle {
+	if t.handle == nil {
+		failf("a tensor was used after its scope ended")
+	}
+	return t.handle
+}
+
+func handles(tensors []*Tensor) []handle {
+	hs := make([]handle, len(tensors))
+	for i, t := range tensors {
+		hs[i] = t.c()
+	}
+	return hs
+}
+
+// Keep hands a tensor made in the current scope to the enclosing one.
+func (t *Tensor) Keep() *Tensor {
+	if current := t.session.scope; t.scope == current && current.outer != nil {
+		t.moveTo(current.outer)
+	}
+	return t
+}
+
+// Floats copies data into a new tensor.
+func (s *Session) Floats(data []float32, shape ...int) *Tensor {
+	if len(data) != size(shape) || len(data) == 0 || len(shape) == 0 {
+		failf("%d values cannot make a tensor of shape %v", len(data), shape)
+	}
+	host := s.op(func(out *handle) {
+		*out = libtch.AtTensorOfData(unsafe.Pointer(&data[0]), int64s(shape), uint(len(shape)), 4, float32Kind)
+	})
+	if s.device == cpu {
+		return host
+	}
+	return s.op(func(out *handle) { libtch.AtgTo(out, host.c(), s.device) })
+}
+
+// Zeros returns a tensor of zeros.
+func (s *Session) Zeros(shape ...int) *Tensor { return s.filled(libtch.AtgZeros, shape) }
+
+// Randn returns a tensor of standard normal values.
+func (s *Session) Randn(shape ...int) *Tensor { return s.filled(libtch.AtgRandn, shape) }
+
+func (s *Session) filled(f func(*handle, []int64, int, int32, int32), shape []int) *Tensor {
+	return s.op(func(out *handle) { f(out, int64s(shape), len(shape), float32Kind, s.device) })
+}
+
+// Shape returns the length of each axis. It is empty for a scalar.
+func (t *Tensor) Shape() []int {
+	rank := libtch.AtDim(t.c())
+	lengths := make([]int64, rank+1)
+	libtch.AtShape(t.c(), unsafe.Pointer(&lengths[0]))
+	check()
+	shape := make([]int, rank)
+	for i := range shape {
+		shape[i] = int(lengths[i])
+	}
+	return shape
+}
+
+// Floats returns a copy of the values, in row-major order.
+func (t *Tensor) Floats() []float32 {
+	data := make([]float32, size(t.Shape()))
+	if len(data) > 0 {
+		libtch.AtCopyData(t.c(), unsafe.Pointer(&data[0]), uint(len(data)), 4)
+		check()
+	}
+	return data
+}
+
+// Item returns the value of a tensor that has just one.
+func (t *Tensor) Item() float64 {
+	data := t.Floats()
+	if len(data) != 1 {
+		failf("a tensor of shape %v is not a single value", t.Shape())
+	}
+	return float64(data[0])
+}
+
+func size(shape []int) int {
+	n := 1
+	for _, length := range shape {
+		n *= length
+	}
+	return n
+}
+
+// int64s converts a list for libtch, which takes the address of its first
+// entry even when the length that it is given is zero.
+func int64s(values []int) []int64 {
+	converted := make([]int64, max(len(values), 1))
+	for i, v := range values {
+		converted[i] = int64(v)
+	}
+	return converted
+}
+
+func flag(set bool) int32 {
+	if set {
+		return 1
+	}
+	return 0
+}
