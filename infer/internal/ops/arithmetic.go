@@ -1,0 +1,170 @@
+package ops
+
+import (
+	"math"
+
+	"github.com/moot/moot/infer/internal/fmath"
+	"github.com/moot/moot/infer/internal/tensor"
+)
+
+func init() {
+	for _, op := range []string{"Add", "Sub", "Mul", "Div"} {
+		register(op, func(n *Node) Planner { return binary(n, op, Numbers).broadcasting })
+	}
+	register("Max", buildVariadic("Max"))
+	register("Min", buildVariadic("Min"))
+	register("Sum", buildVariadic("Add"))
+	register("Mean", buildMean)
+	register("Mod", buildMod)
+	register("Pow", buildPow)
+	register("PRelu", buildPRelu)
+}
+
+// binary declares two inputs and an output of one type, and returns the loop for op on that type.
+func binary(n *Node, op string, allowed Types) block {
+	t := n.alike(2, allowed)
+	n.Outputs(t)
+	return byNumber(t, arithmetic[float32], arithmetic[float64], arithmetic[int64],
+		arithmetic[int32], arithmetic[int8], arithmetic[uint8])(op)
+}
+
+func arithmetic[T tensor.Number](op string) block { return pairwise(operation[T](op)) }
+
+// operation returns a binary operator on single elements. Integers wrap round.
+func operation[T tensor.Number](op string) func(a, b T) T {
+	switch op {
+	case "Add":
+		return func(a, b T) T { return a + b }
+	case "Sub":
+		return func(a, b T) T { return a - b }
+	case "Mul":
+		return func(a, b T) T { return a * b }
+	case "Div":
+		return func(a, b T) T { return a / divisor(b) }
+	case "Max":
+		return func(a, b T) T { return max(a, b) }
+	case "Min":
+		return func(a, b T) T { return min(a, b) }
+	case "Pow":
+		return power[T]
+	case "PRelu":
+		return leak[T]
+	case "Rem":
+		return remainder[T]
+	default:
+		return modulo[T]
+	}
+}
+
+func divisor[T tensor.Number](b T) T {
+	if !isFloat[T]() && b == 0 {
+		checks{}.Fail("integer division by zero")
+	}
+	return b
+}
+
+// remainder has the sign of a.
+func remainder[T tensor.Number](a, b T) T {
+	if isFloat[T]() {
+		return T(math.Mod(float64(a), float64(b)))
+	}
+	return T(int64(a) % int64(divisor(b)))
+}
+
+// modulo has the sign of b.
+func modulo[T tensor.Number](a, b T) T {
+	r := remainder(a, b)
+	if r != 0 && (r < 0) != (b < 0) {
+		return r + b
+	}
+	return r
+}
+
+func power[T tensor.Number](a, b T) T {
+	switch {
+	case isFloat[T]():
+		return T(fmath.Pow(float64(a), float64(b)))
+	case b >= 0:
+		return fmath.PowInt(a, uint64(b))
+	default: // Only 1 and -1 have a reciprocal that is not truncated to 0.
+		return fmath.PowInt(1/divisor(a), uint64(-b))
+	}
+}
+
+func leak[T tensor.Number](x, slope T) T {
+	if x < 0 {
+		return x * slope
+	}
+	return x
+}
+
+// buildVariadic folds a binary operator over any number of inputs, from the left.
+func buildVariadic(op string) Builder {
+	return func(n *Node) Planner {
+		if n.NumInputs() == 2 {
+			return binary(n, op, Numbers).broadcasting
+		}
+		n.Outputs(n.alike(n.NumInputs(), Numbers))
+		return func(p *Plan) Kernel {
+			y := p.In[0]
+			for _, x := range p.In[1:] {
+				y = p.do(op, y, x)
+			}
+			return p.Return(y)
+		}
+	}
+}
+
+func buildMean(n *Node) Planner {
+	n.Outputs(n.alike(n.NumInputs(), Floats))
+	return func(p *Plan) Kernel {
+		return p.Return(p.byConstant("Div", p.do("Sum", p.In...), float64(len(p.In))))
+	}
+}
+
+func buildMod(n *Node) Planner {
+	if n.Bool("fmod", false) {
+		return binary(n, "Rem", Numbers).broadcasting
+	}
+	return binary(n, "Mod", Numbers).broadcasting
+}
+
+func buildPRelu(n *Node) Planner {
+	loop := binary(n, "PRelu", Numbers)
+	return func(p *Plan) Kernel {
+		p.fitting(p.In[1], p.Shape(0))
+		return loop.broadcasting(p)
+	}
+}
+
+func buildPow(n *Node) Planner {
+	t, exponent := n.Input(0, Numbers), n.Input(1, Numbers)
+	n.Outputs(t)
+	// Only a constant of the model picks a shortcut, so that the bits do not depend on the shapes.
+	if k, ok := n.Const(1); ok && k.Len() == 1 && Floats.Has(t) {
+		if shortcut := powShortcuts[k.Floats()[0]]; shortcut != nil {
+			return func(p *Plan) Kernel {
+				return p.Return(p.Reshape(shortcut(p, p.In[0]), p.broadcast(p.Shape(0), k.Shape)...))
+			}
+		}
+	}
+	if t == exponent {
+		return binary(n, "Pow", Numbers).broadcasting
+	}
+	common := tensor.Float64
+	if Ints.Has(t) && Ints.Has(exponent) {
+		common = tensor.Int64
+	}
+	return func(p *Plan) Kernel {
+		return p.Return(p.cast(p.do("Pow", p.cast(p.In[0], common), p.cast(p.In[1], common)), t))
+	}
+}
+
+var powShortcuts = map[float64]func(p *Plan, x *Operand) *Operand{
+	1:    func(_ *Plan, x *Operand) *Operand { return x },
+	2:    func(p *Plan, x *Operand) *Operand { return p.do("Mul", x, x) },
+	3:    func(p *Plan, x *Operand) *Operand { return p.do("Mul", p.do("Mul", x, x), x) },
+	-1:   func(p *Plan, x *Operand) *Operand { return p.do("Reciprocal", x) },
+	0.5:  func(p *Plan, x *Operand) *Operand { return p.do("Sqrt", x) },
+	-0.5: func(p *Plan, x *Operand) *Operand { return p.do("Reciprocal", p.do("Sqrt", x)) },
+}

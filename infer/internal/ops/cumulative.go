@@ -1,0 +1,44 @@
+package ops
+
+import "github.com/moot/moot/infer/internal/tensor"
+
+func init() {
+	register("CumSum", buildCumulative("Add"))
+	register("CumProd", buildCumulative("Mul"))
+}
+
+func buildCumulative(op string) Builder {
+	return func(n *Node) Planner {
+		t := n.Input(0, Numbers)
+		n.Input(1, Indices)
+		n.Outputs(t)
+		exclusive, reverse := n.Bool("exclusive", false), n.Bool("reverse", false)
+		accumulator := byNumber(t, accumulator[float32], accumulator[float64], accumulator[int64],
+			accumulator[int32], accumulator[int8], accumulator[uint8])
+		return func(p *Plan) Kernel {
+			outer, length, inner := around(p.Shape(0), p.Axis(p.intOr(1, 0), len(p.Shape(0))))
+			p.Output(0, p.Shape(0)...)
+			return spread(outer*inner, length, accumulator(op, length, inner, exclusive, reverse))
+		}
+	}
+}
+
+func accumulator[T tensor.Number](op string, n, inner int, exclusive, reverse bool) span {
+	f, initial := operation[T](op), neutral[T](op)
+	return func(c *Call, from, to, _ int) {
+		y, x := elements[T](c.Out[0]), elements[T](c.In[0])
+		for i := from; i < to; i++ {
+			at, step, total := lineStart(i, n, inner), inner, initial
+			if reverse {
+				at, step = at+(n-1)*inner, -inner
+			}
+			for range n {
+				y[at] = total
+				if total = f(total, x[at]); !exclusive {
+					y[at] = total
+				}
+				at += step
+			}
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package ops
+
+import (
+	"math"
+
+	"github.com/moot/moot/infer/internal/fmath"
+	"github.com/moot/moot/infer/internal/tensor"
+)
+
+func init() {
+	for op, f := range map[string]func(float64) float64{
+		"Exp": fmath.Exp, "Log": fmath.Log, "Erf": fmath.Erf, "Sqrt": math.Sqrt,
+		"Sin": fmath.Sin, "Cos": fmath.Cos, "Tan": fmath.Tan,
+		"Asin": fmath.Asin, "Acos": fmath.Acos, "Atan": fmath.Atan,
+		"Sinh": fmath.Sinh, "Cosh": fmath.Cosh, "Tanh": fmath.Tanh,
+		"Asinh": fmath.Asinh, "Acosh": fmath.Acosh, "Atanh": fmath.Atanh,
+		"Floor": math.Floor, "Ceil": math.Ceil, "Round": math.RoundToEven,
+		"Reciprocal": func(x float64) float64 { return 1 / x },
+	} {
+		register(op, func(n *Node) Planner { return floatMap(n, f) })
+	}
+	for _, op := range []string{"Abs", "Neg", "Sign"} {
+		register(op, func(n *Node) Planner {
+			t := n.Input(0, Numbers)
+			n.Outputs(t)
+			return byNumber(t, signed[float32], signed[float64], signed[int64], signed[int32], signed[int8], signed[uint8])(op)
+		})
+	}
+}
+
+// mapping returns the Planner that applies f to the memory of runs of elements.
+func mapping(f func(y, x []byte)) Planner {
+	return func(p *Plan) Kernel {
+		p.Output(0, p.Shape(0)...)
+		out, in := p.Out[0].Type.Size(), p.In[0].Type.Size()
+		return spread(p.In[0].Len(), 1, func(c *Call, from, to, _ int) {
+			f(c.Out[0].Bytes[from*out:to*out], c.In[0].Bytes[from*in:to*in])
+		})
+	}
+}
+
+// floatMap declares an operator on floats that is computed in float64.
+func floatMap(n *Node, f func(float64) float64) Planner {
+	t := n.Input(0, Floats)
+	n.Outputs(t)
+	return byFloat(t, viaFloat64[float32], viaFloat64[float64])(f)
+}
+
+func viaFloat64[T float32 | float64](f func(float64) float64) Planner {
+	return each(func(x T) T { return T(f(float64(x))) })
+}
+
+// each returns the Planner that applies f to every element.
+func each[T tensor.Number](f func(T) T) Planner {
+	return mapping(func(yBytes, xBytes []byte) {
+		y := tensor.Cast[T](yBytes)
+		for i, v := range tensor.Cast[T](xBytes) {
+			y[i] = f(v)
+		}
+	})
+}
+
+func signed[T tensor.Number](op string) Planner {
+	switch op {
+	case "Abs":
+		return each(func(x T) T { return sign(x) * x })
+	case "Neg":
+		return each(func(x T) T { return -x })
+	default:
+		return each(sign[T])
+	}
+}
+
+// sign keeps zeros and NaN as they are.
+func sign[T tensor.Number](x T) T {
+	one := T(1)
+	switch {
+	case x > 0:
+		return one
+	case x < 0:
+		return -one
+	}
+	return x
+}
