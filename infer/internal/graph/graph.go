@@ -23,7 +23,7 @@ type Value struct {
 	Name  string
 	Type  tensor.Type    // of a node's output, Undefined until the node is checked
 	Const *tensor.Tensor // nil unless the elements are known at load; never changed in place
-	Dims  []Dim          // declared shape of a graph input or output; nil if there is none
+	Dims  []Dim          // declared shape of a graph input; nil if there is none
 }
 
 // A Dim is one axis of a declared shape.
@@ -40,6 +40,7 @@ type Node struct {
 	Attrs Attrs
 	In    []*Value // nil for an omitted input
 	Out   []*Value // nil for an omitted output
+	Fused string   // for the profile: what passes merged into the node, as in "+Relu"
 }
 
 // Attrs are a node's attributes. A file yields int, float32, string, slices of those,

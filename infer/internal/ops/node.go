@@ -24,7 +24,7 @@ const (
 func Only(types ...tensor.Type) Types {
 	var set Types
 	for _, t := range types {
-		if t.Supported() {
+		if t.Size() > 0 {
 			set |= 1 << t
 		}
 	}
@@ -103,7 +103,7 @@ func (n *Node) Const(i int) (tensor.Tensor, bool) {
 // Outputs declares the types of all the outputs that the operator can give.
 func (n *Node) Outputs(types ...tensor.Type) {
 	for _, t := range types {
-		if !t.Supported() && !n.blind {
+		if t.Size() == 0 && !n.blind {
 			n.Unsupported("output of type %v", t)
 		}
 	}

@@ -23,6 +23,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/moot/moot/infer/internal/graph"
 )
 
 // A Builder reads a node's attributes and element types. It must be cheap and have no
@@ -36,9 +38,6 @@ type Planner func(p *Plan) Kernel
 // Many goroutines may be in it at once. It is not called if every output is empty.
 type Kernel func(c *Call)
 
-// InternalPrefix starts the name of an operator that passes may write but a file may not.
-const InternalPrefix = "moot."
-
 var registry = map[string]Builder{}
 
 func register(name string, build Builder) {
@@ -51,6 +50,6 @@ func register(name string, build Builder) {
 // Names returns the standard operators that are supported, in order.
 func Names() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(registry)), func(name string) bool {
-		return strings.HasPrefix(name, InternalPrefix)
+		return strings.HasPrefix(name, graph.InternalPrefix)
 	})
 }
