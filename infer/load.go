@@ -105,7 +105,7 @@ func (s settings) compile(data []byte, folder string) (_ *Model, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.summary.Declined, err = passes.Run(g, s.maxMemory); err != nil {
+	if m.summary.Declined, err = passes.Run(g, max(s.maxModelSize, s.maxMemory)); err != nil {
 		return nil, err
 	}
 	m.program, err = plan.Compile(g, plan.Settings{Threads: s.threads, MaxMemory: s.maxMemory})
