@@ -17,6 +17,113 @@ func choose(condition bool, yes, no float32) float32 {
 
 // routines are the generated kernels of one instruction set.
 type routines struct {
+	// rowsSum sets dst[r] to the fold of src[r*n+i] over i < n, for r < rows. Element i joins
+	// partial result i%16, and vm.Fold merges those. ones points to sixteen ones, and one is 1.
+	rowsSum func(dst, src, ones *float32, rows, n, one int)
+
+	// columnsSum sets dst[b*n+i] to the fold of src[b*step+r*stride+i] over r < rows, in order,
+	// for b < count and i < n.
+	columnsSum func(dst, src *float32, count, rows, n, step, stride int)
+
+	// rowsMax sets dst[r] to the fold of src[r*n+i] over i < n, for r < rows. Element i joins
+	// partial result i%16, and vm.Fold merges those. ones points to sixteen ones, and one is 1.
+	rowsMax func(dst, src, ones *float32, rows, n, one int)
+
+	// columnsMax sets dst[b*n+i] to the fold of src[b*step+r*stride+i] over r < rows, in order,
+	// for b < count and i < n.
+	columnsMax func(dst, src *float32, count, rows, n, step, stride int)
+
+	// rowsMin sets dst[r] to the fold of src[r*n+i] over i < n, for r < rows. Element i joins
+	// partial result i%16, and vm.Fold merges those. ones points to sixteen ones, and one is 1.
+	rowsMin func(dst, src, ones *float32, rows, n, one int)
+
+	// columnsMin sets dst[b*n+i] to the fold of src[b*step+r*stride+i] over r < rows, in order,
+	// for b < count and i < n.
+	columnsMin func(dst, src *float32, count, rows, n, step, stride int)
+
+	// rowsSumSquare sets dst[r] to the fold of src[r*n+i] over i < n, for r < rows. Element i joins
+	// partial result i%16, and vm.Fold merges those. ones points to sixteen ones, and one is 1.
+	rowsSumSquare func(dst, src, ones *float32, rows, n, one int)
+
+	// blend sets dst[r*n+i] to the sum over k < taps, in order, of
+	// weights[r*taps+k] * src[offsets[r*taps+k]+i], for r < rows and i < n.
+	blend func(dst, src, weights *float32, offsets *int32, rows, taps, n int)
+
+	// mapAbs sets dst[i] to a function of x = src[i], for i < n: |x|.
+	mapAbs func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapNeg sets dst[i] to a function of x = src[i], for i < n: -x.
+	mapNeg func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapFloor sets dst[i] to a function of x = src[i], for i < n: ⌊x⌋.
+	mapFloor func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapCeil sets dst[i] to a function of x = src[i], for i < n: ⌈x⌉.
+	mapCeil func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapRound sets dst[i] to a function of x = src[i], for i < n: the nearest integer, ties to even.
+	mapRound func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapSqrt sets dst[i] to a function of x = src[i], for i < n: √x.
+	mapSqrt func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapReciprocal sets dst[i] to a function of x = src[i], for i < n: 1/x.
+	mapReciprocal func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapInverseRoot sets dst[i] to a function of x = src[i], for i < n: 1/√(alpha·x + beta).
+	mapInverseRoot func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapClip sets dst[i] to a function of x = src[i], for i < n: min(max(x, alpha), beta).
+	mapClip func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapExp sets dst[i] to a function of x = src[i], for i < n: eˣ.
+	mapExp func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapDecay sets dst[i] to a function of x = src[i], for i < n: eˣ, for x ≤ 0; 0 below the normal numbers.
+	mapDecay func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapLog sets dst[i] to a function of x = src[i], for i < n: ln x.
+	mapLog func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapSin sets dst[i] to a function of x = src[i], for i < n: sin x, for |x| ≤ 2¹⁵.
+	mapSin func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapCos sets dst[i] to a function of x = src[i], for i < n: cos x, for |x| ≤ 2¹⁵.
+	mapCos func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapTanh sets dst[i] to a function of x = src[i], for i < n: tanh x.
+	mapTanh func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapErf sets dst[i] to a function of x = src[i], for i < n: erf x.
+	mapErf func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapSigmoid sets dst[i] to a function of x = src[i], for i < n: 1/(1+e⁻ˣ).
+	mapSigmoid func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapSwish sets dst[i] to a function of x = src[i], for i < n: x·sigmoid(alpha·x).
+	mapSwish func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapSoftplus sets dst[i] to a function of x = src[i], for i < n: ln(1+eˣ).
+	mapSoftplus func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapGelu sets dst[i] to a function of x = src[i], for i < n: x·(1 + erf(x/√2))/2.
+	mapGelu func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapGeluTanh sets dst[i] to a function of x = src[i], for i < n: GELU's approximation by tanh.
+	mapGeluTanh func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapSelu sets dst[i] to a function of x = src[i], for i < n: beta·(x < 0 ? alpha·(eˣ-1) : x).
+	mapSelu func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapLeakyRelu sets dst[i] to a function of x = src[i], for i < n: x < 0 ? alpha·x : x.
+	mapLeakyRelu func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapHardSigmoid sets dst[i] to a function of x = src[i], for i < n: min(max(alpha·x + beta, 0), 1).
+	mapHardSigmoid func(dst, src *float32, n int, alpha, beta float32)
+
+	// mapHardSwish sets dst[i] to a function of x = src[i], for i < n: x·min(max(alpha·x + beta, 0), 1).
+	mapHardSwish func(dst, src *float32, n int, alpha, beta float32)
+
 	// copyRows sets dst[r*dstStride+i] = src[r*srcStride+i], for r < rows and i < n.
 	copyRows func(dst, src *float32, dstStride, srcStride, rows, n int)
 
@@ -27,10 +134,128 @@ type routines struct {
 	// which are each from 1 to a vector's lanes. It then moves dst on by dstStep and
 	// src by srcStep, for count blocks in all.
 	transpose func(dst, src *float32, dstStride, srcStride, rows, columns, dstStep, srcStep, count int)
+
+	// product is a matrix product whose rows and inner index are tables of offsets,
+	// which lets it convolve in place. For each of tiles×Rows rows {a, c, start}, and
+	// each column n of Vectors vectors, the last of which has tail lanes:
+	//
+	//	sum := start[row.start+n]
+	//	for _, step := range steps[:depth] { // {a, b}
+	//		sum = FMA(a[row.a+step.a], b[step.b+n], sum)
+	//	}
+	//	if finish >= 2 { sum += residual[row.c+n] }
+	//	if finish >= 1 { sum = min(high, max(low, sum)) }
+	//	c[row.c+n] = sum
+	//
+	// It reads b in whole vectors.
+	product [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32)
+
+	// depthwise is product with a[row.a+step.a+n] in place of a[row.a+step.a].
+	depthwise [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32)
+
+	// maximum is depthwise with sum = max(sum, a[row.a+step.a+n]), NaN if either is.
+	maximum [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32)
+
+	// winogradInput transforms the 6×6 pixels at x[i*rowStride+j*pixelStride] into the
+	// 36 points at v[p*pointStride], for each channel. It writes v in whole vectors.
+	// temp has room for 36 vectors.
+	winogradInput func(v, x, temp *float32, rowStride, pixelStride, pointStride, channels int)
+
+	// winogradOutput transforms the 36 points at sums[p*pointStride], which it reads in
+	// whole vectors, into 4×4 pixels. It adds bias, finishes as product does, and
+	// writes the first rows×columns of them at y[i*rowStride+j*pixelStride].
+	winogradOutput func(y, sums, temp, bias, residual *float32, rowStride, pixelStride, pointStride, channels, rows, columns, finish int, low, high float32)
+
+	// winogradPooled is winogradOutput with each 2×2 square of pixels reduced to its maximum.
+	winogradPooled func(y, sums, temp, bias, residual *float32, rowStride, pixelStride, pointStride, channels, rows, columns, finish int, low, high float32)
+
+	// zipAdd sets dst[r*n+i], for r < rows and i < n, to a + b, where
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	zipAdd func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
+
+	// zipSub sets dst[r*n+i], for r < rows and i < n, to a - b, where
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	zipSub func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
+
+	// zipMul sets dst[r*n+i], for r < rows and i < n, to a·b, where
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	zipMul func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
+
+	// zipDiv sets dst[r*n+i], for r < rows and i < n, to a/b, where
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	zipDiv func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
+
+	// zipMax sets dst[r*n+i], for r < rows and i < n, to max(a, b), or NaN if either is, where
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	zipMax func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
+
+	// zipMin sets dst[r*n+i], for r < rows and i < n, to min(a, b), or NaN if either is, where
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	zipMin func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
+
+	// zipLeak sets dst[r*n+i], for r < rows and i < n, to a < 0 ? a·b : a, where
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	zipLeak func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
 }
 
 var routinesPortable = routines{
-	copyRows:  copyRowsPortable,
-	fill:      fillPortable,
-	transpose: transposePortable,
+	rowsSum:        rowsSumPortable,
+	columnsSum:     columnsSumPortable,
+	rowsMax:        rowsMaxPortable,
+	columnsMax:     columnsMaxPortable,
+	rowsMin:        rowsMinPortable,
+	columnsMin:     columnsMinPortable,
+	rowsSumSquare:  rowsSumSquarePortable,
+	blend:          blendPortable,
+	mapAbs:         mapAbsPortable,
+	mapNeg:         mapNegPortable,
+	mapFloor:       mapFloorPortable,
+	mapCeil:        mapCeilPortable,
+	mapRound:       mapRoundPortable,
+	mapSqrt:        mapSqrtPortable,
+	mapReciprocal:  mapReciprocalPortable,
+	mapInverseRoot: mapInverseRootPortable,
+	mapClip:        mapClipPortable,
+	mapExp:         mapExpPortable,
+	mapDecay:       mapDecayPortable,
+	mapLog:         mapLogPortable,
+	mapSin:         mapSinPortable,
+	mapCos:         mapCosPortable,
+	mapTanh:        mapTanhPortable,
+	mapErf:         mapErfPortable,
+	mapSigmoid:     mapSigmoidPortable,
+	mapSwish:       mapSwishPortable,
+	mapSoftplus:    mapSoftplusPortable,
+	mapGelu:        mapGeluPortable,
+	mapGeluTanh:    mapGeluTanhPortable,
+	mapSelu:        mapSeluPortable,
+	mapLeakyRelu:   mapLeakyReluPortable,
+	mapHardSigmoid: mapHardSigmoidPortable,
+	mapHardSwish:   mapHardSwishPortable,
+	copyRows:       copyRowsPortable,
+	fill:           fillPortable,
+	transpose:      transposePortable,
+	product: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
+		{product1x1Portable},
+		{product1x2Portable},
+		{product1x3Portable},
+		{product1x4Portable},
+	},
+	depthwise: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
+		{depthwise1x1Portable},
+		{depthwise1x2Portable},
+	},
+	maximum: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
+		{maximum1x1Portable},
+	},
+	winogradInput:  winogradInputPortable,
+	winogradOutput: winogradOutputPortable,
+	winogradPooled: winogradPooledPortable,
+	zipAdd:         zipAddPortable,
+	zipSub:         zipSubPortable,
+	zipMul:         zipMulPortable,
+	zipDiv:         zipDivPortable,
+	zipMax:         zipMaxPortable,
+	zipMin:         zipMinPortable,
+	zipLeak:        zipLeakPortable,
 }

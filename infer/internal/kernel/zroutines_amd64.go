@@ -3,6 +3,204 @@
 package kernel
 
 //go:noescape
+func rowsSumAVX2(dst *float32, src *float32, ones *float32, rows int, n int, one int)
+
+//go:noescape
+func rowsSumAVX512(dst *float32, src *float32, ones *float32, rows int, n int, one int)
+
+//go:noescape
+func columnsSumAVX2(dst *float32, src *float32, count int, rows int, n int, step int, stride int)
+
+//go:noescape
+func columnsSumAVX512(dst *float32, src *float32, count int, rows int, n int, step int, stride int)
+
+//go:noescape
+func rowsMaxAVX2(dst *float32, src *float32, ones *float32, rows int, n int, one int)
+
+//go:noescape
+func rowsMaxAVX512(dst *float32, src *float32, ones *float32, rows int, n int, one int)
+
+//go:noescape
+func columnsMaxAVX2(dst *float32, src *float32, count int, rows int, n int, step int, stride int)
+
+//go:noescape
+func columnsMaxAVX512(dst *float32, src *float32, count int, rows int, n int, step int, stride int)
+
+//go:noescape
+func rowsMinAVX2(dst *float32, src *float32, ones *float32, rows int, n int, one int)
+
+//go:noescape
+func rowsMinAVX512(dst *float32, src *float32, ones *float32, rows int, n int, one int)
+
+//go:noescape
+func columnsMinAVX2(dst *float32, src *float32, count int, rows int, n int, step int, stride int)
+
+//go:noescape
+func columnsMinAVX512(dst *float32, src *float32, count int, rows int, n int, step int, stride int)
+
+//go:noescape
+func rowsSumSquareAVX2(dst *float32, src *float32, ones *float32, rows int, n int, one int)
+
+//go:noescape
+func rowsSumSquareAVX512(dst *float32, src *float32, ones *float32, rows int, n int, one int)
+
+//go:noescape
+func blendAVX2(dst *float32, src *float32, weights *float32, offsets *int32, rows int, taps int, n int)
+
+//go:noescape
+func blendAVX512(dst *float32, src *float32, weights *float32, offsets *int32, rows int, taps int, n int)
+
+//go:noescape
+func mapAbsAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapAbsAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapNegAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapNegAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapFloorAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapFloorAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapCeilAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapCeilAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapRoundAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapRoundAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSqrtAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSqrtAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapReciprocalAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapReciprocalAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapInverseRootAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapInverseRootAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapClipAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapClipAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapExpAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapExpAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapDecayAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapDecayAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapLogAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapLogAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSinAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSinAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapCosAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapCosAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapTanhAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapTanhAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapErfAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapErfAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSigmoidAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSigmoidAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSwishAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSwishAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSoftplusAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSoftplusAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapGeluAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapGeluAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapGeluTanhAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapGeluTanhAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSeluAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSeluAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapLeakyReluAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapLeakyReluAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapHardSigmoidAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapHardSigmoidAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapHardSwishAVX2(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapHardSwishAVX512(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
 func copyRowsAVX2(dst *float32, src *float32, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
@@ -20,14 +218,477 @@ func transposeAVX2(dst *float32, src *float32, dstStride int, srcStride int, row
 //go:noescape
 func transposeAVX512(dst *float32, src *float32, dstStride int, srcStride int, rows int, columns int, dstStep int, srcStep int, count int)
 
+//go:noescape
+func product1x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product2x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product3x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product4x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product5x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product6x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product7x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product8x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product1x2AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product2x2AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product3x2AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product4x2AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product5x2AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product6x2AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product1x3AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product2x3AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product3x3AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product4x3AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product1x4AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product2x4AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product3x4AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product1x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product2x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product3x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product4x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product5x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product6x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product7x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product8x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product1x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product2x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product3x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product4x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product5x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product6x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product7x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product8x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product1x3AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product2x3AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product3x3AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product4x3AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product5x3AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product6x3AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product7x3AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product8x3AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product1x4AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product2x4AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product3x4AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product4x4AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product5x4AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product6x4AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise1x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise2x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise3x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise4x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise5x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise6x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise7x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise8x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise1x2AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise2x2AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise3x2AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise4x2AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise5x2AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise6x2AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise1x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise2x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise3x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise4x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise5x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise6x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise7x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise8x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise1x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise2x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise3x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise4x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise5x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise6x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise7x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise8x2AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum1x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum2x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum3x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum4x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum5x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum6x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum7x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum8x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum1x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum2x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum3x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum4x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum5x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum6x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum7x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum8x1AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func winogradInputAVX2(v *float32, x *float32, temp *float32, rowStride int, pixelStride int, pointStride int, channels int)
+
+//go:noescape
+func winogradInputAVX512(v *float32, x *float32, temp *float32, rowStride int, pixelStride int, pointStride int, channels int)
+
+//go:noescape
+func winogradOutputAVX2(y *float32, sums *float32, temp *float32, bias *float32, residual *float32, rowStride int, pixelStride int, pointStride int, channels int, rows int, columns int, finish int, low float32, high float32)
+
+//go:noescape
+func winogradOutputAVX512(y *float32, sums *float32, temp *float32, bias *float32, residual *float32, rowStride int, pixelStride int, pointStride int, channels int, rows int, columns int, finish int, low float32, high float32)
+
+//go:noescape
+func winogradPooledAVX2(y *float32, sums *float32, temp *float32, bias *float32, residual *float32, rowStride int, pixelStride int, pointStride int, channels int, rows int, columns int, finish int, low float32, high float32)
+
+//go:noescape
+func winogradPooledAVX512(y *float32, sums *float32, temp *float32, bias *float32, residual *float32, rowStride int, pixelStride int, pointStride int, channels int, rows int, columns int, finish int, low float32, high float32)
+
+//go:noescape
+func zipAddAVX2(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipAddAVX512(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipSubAVX2(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipSubAVX512(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipMulAVX2(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipMulAVX512(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipDivAVX2(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipDivAVX512(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipMaxAVX2(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipMaxAVX512(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipMinAVX2(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipMinAVX512(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipLeakAVX2(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipLeakAVX512(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
 var routinesAVX2 = routines{
-	copyRows:  copyRowsAVX2,
-	fill:      fillAVX2,
-	transpose: transposeAVX2,
+	rowsSum:        rowsSumAVX2,
+	columnsSum:     columnsSumAVX2,
+	rowsMax:        rowsMaxAVX2,
+	columnsMax:     columnsMaxAVX2,
+	rowsMin:        rowsMinAVX2,
+	columnsMin:     columnsMinAVX2,
+	rowsSumSquare:  rowsSumSquareAVX2,
+	blend:          blendAVX2,
+	mapAbs:         mapAbsAVX2,
+	mapNeg:         mapNegAVX2,
+	mapFloor:       mapFloorAVX2,
+	mapCeil:        mapCeilAVX2,
+	mapRound:       mapRoundAVX2,
+	mapSqrt:        mapSqrtAVX2,
+	mapReciprocal:  mapReciprocalAVX2,
+	mapInverseRoot: mapInverseRootAVX2,
+	mapClip:        mapClipAVX2,
+	mapExp:         mapExpAVX2,
+	mapDecay:       mapDecayAVX2,
+	mapLog:         mapLogAVX2,
+	mapSin:         mapSinAVX2,
+	mapCos:         mapCosAVX2,
+	mapTanh:        mapTanhAVX2,
+	mapErf:         mapErfAVX2,
+	mapSigmoid:     mapSigmoidAVX2,
+	mapSwish:       mapSwishAVX2,
+	mapSoftplus:    mapSoftplusAVX2,
+	mapGelu:        mapGeluAVX2,
+	mapGeluTanh:    mapGeluTanhAVX2,
+	mapSelu:        mapSeluAVX2,
+	mapLeakyRelu:   mapLeakyReluAVX2,
+	mapHardSigmoid: mapHardSigmoidAVX2,
+	mapHardSwish:   mapHardSwishAVX2,
+	copyRows:       copyRowsAVX2,
+	fill:           fillAVX2,
+	transpose:      transposeAVX2,
+	product: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
+		{product1x1AVX2, product2x1AVX2, product3x1AVX2, product4x1AVX2, product5x1AVX2, product6x1AVX2, product7x1AVX2, product8x1AVX2},
+		{product1x2AVX2, product2x2AVX2, product3x2AVX2, product4x2AVX2, product5x2AVX2, product6x2AVX2},
+		{product1x3AVX2, product2x3AVX2, product3x3AVX2, product4x3AVX2},
+		{product1x4AVX2, product2x4AVX2, product3x4AVX2},
+	},
+	depthwise: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
+		{depthwise1x1AVX2, depthwise2x1AVX2, depthwise3x1AVX2, depthwise4x1AVX2, depthwise5x1AVX2, depthwise6x1AVX2, depthwise7x1AVX2, depthwise8x1AVX2},
+		{depthwise1x2AVX2, depthwise2x2AVX2, depthwise3x2AVX2, depthwise4x2AVX2, depthwise5x2AVX2, depthwise6x2AVX2},
+	},
+	maximum: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
+		{maximum1x1AVX2, maximum2x1AVX2, maximum3x1AVX2, maximum4x1AVX2, maximum5x1AVX2, maximum6x1AVX2, maximum7x1AVX2, maximum8x1AVX2},
+	},
+	winogradInput:  winogradInputAVX2,
+	winogradOutput: winogradOutputAVX2,
+	winogradPooled: winogradPooledAVX2,
+	zipAdd:         zipAddAVX2,
+	zipSub:         zipSubAVX2,
+	zipMul:         zipMulAVX2,
+	zipDiv:         zipDivAVX2,
+	zipMax:         zipMaxAVX2,
+	zipMin:         zipMinAVX2,
+	zipLeak:        zipLeakAVX2,
 }
 
 var routinesAVX512 = routines{
-	copyRows:  copyRowsAVX512,
-	fill:      fillAVX512,
-	transpose: transposeAVX512,
+	rowsSum:        rowsSumAVX512,
+	columnsSum:     columnsSumAVX512,
+	rowsMax:        rowsMaxAVX512,
+	columnsMax:     columnsMaxAVX512,
+	rowsMin:        rowsMinAVX512,
+	columnsMin:     columnsMinAVX512,
+	rowsSumSquare:  rowsSumSquareAVX512,
+	blend:          blendAVX512,
+	mapAbs:         mapAbsAVX512,
+	mapNeg:         mapNegAVX512,
+	mapFloor:       mapFloorAVX512,
+	mapCeil:        mapCeilAVX512,
+	mapRound:       mapRoundAVX512,
+	mapSqrt:        mapSqrtAVX512,
+	mapReciprocal:  mapReciprocalAVX512,
+	mapInverseRoot: mapInverseRootAVX512,
+	mapClip:        mapClipAVX512,
+	mapExp:         mapExpAVX512,
+	mapDecay:       mapDecayAVX512,
+	mapLog:         mapLogAVX512,
+	mapSin:         mapSinAVX512,
+	mapCos:         mapCosAVX512,
+	mapTanh:        mapTanhAVX512,
+	mapErf:         mapErfAVX512,
+	mapSigmoid:     mapSigmoidAVX512,
+	mapSwish:       mapSwishAVX512,
+	mapSoftplus:    mapSoftplusAVX512,
+	mapGelu:        mapGeluAVX512,
+	mapGeluTanh:    mapGeluTanhAVX512,
+	mapSelu:        mapSeluAVX512,
+	mapLeakyRelu:   mapLeakyReluAVX512,
+	mapHardSigmoid: mapHardSigmoidAVX512,
+	mapHardSwish:   mapHardSwishAVX512,
+	copyRows:       copyRowsAVX512,
+	fill:           fillAVX512,
+	transpose:      transposeAVX512,
+	product: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
+		{product1x1AVX512, product2x1AVX512, product3x1AVX512, product4x1AVX512, product5x1AVX512, product6x1AVX512, product7x1AVX512, product8x1AVX512},
+		{product1x2AVX512, product2x2AVX512, product3x2AVX512, product4x2AVX512, product5x2AVX512, product6x2AVX512, product7x2AVX512, product8x2AVX512},
+		{product1x3AVX512, product2x3AVX512, product3x3AVX512, product4x3AVX512, product5x3AVX512, product6x3AVX512, product7x3AVX512, product8x3AVX512},
+		{product1x4AVX512, product2x4AVX512, product3x4AVX512, product4x4AVX512, product5x4AVX512, product6x4AVX512},
+	},
+	depthwise: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
+		{depthwise1x1AVX512, depthwise2x1AVX512, depthwise3x1AVX512, depthwise4x1AVX512, depthwise5x1AVX512, depthwise6x1AVX512, depthwise7x1AVX512, depthwise8x1AVX512},
+		{depthwise1x2AVX512, depthwise2x2AVX512, depthwise3x2AVX512, depthwise4x2AVX512, depthwise5x2AVX512, depthwise6x2AVX512, depthwise7x2AVX512, depthwise8x2AVX512},
+	},
+	maximum: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
+		{maximum1x1AVX512, maximum2x1AVX512, maximum3x1AVX512, maximum4x1AVX512, maximum5x1AVX512, maximum6x1AVX512, maximum7x1AVX512, maximum8x1AVX512},
+	},
+	winogradInput:  winogradInputAVX512,
+	winogradOutput: winogradOutputAVX512,
+	winogradPooled: winogradPooledAVX512,
+	zipAdd:         zipAddAVX512,
+	zipSub:         zipSubAVX512,
+	zipMul:         zipMulAVX512,
+	zipDiv:         zipDivAVX512,
+	zipMax:         zipMaxAVX512,
+	zipMin:         zipMinAVX512,
+	zipLeak:        zipLeakAVX512,
 }

@@ -3,6 +3,105 @@
 package kernel
 
 //go:noescape
+func rowsSumNEON(dst *float32, src *float32, ones *float32, rows int, n int, one int)
+
+//go:noescape
+func columnsSumNEON(dst *float32, src *float32, count int, rows int, n int, step int, stride int)
+
+//go:noescape
+func rowsMaxNEON(dst *float32, src *float32, ones *float32, rows int, n int, one int)
+
+//go:noescape
+func columnsMaxNEON(dst *float32, src *float32, count int, rows int, n int, step int, stride int)
+
+//go:noescape
+func rowsMinNEON(dst *float32, src *float32, ones *float32, rows int, n int, one int)
+
+//go:noescape
+func columnsMinNEON(dst *float32, src *float32, count int, rows int, n int, step int, stride int)
+
+//go:noescape
+func rowsSumSquareNEON(dst *float32, src *float32, ones *float32, rows int, n int, one int)
+
+//go:noescape
+func blendNEON(dst *float32, src *float32, weights *float32, offsets *int32, rows int, taps int, n int)
+
+//go:noescape
+func mapAbsNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapNegNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapFloorNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapCeilNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapRoundNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSqrtNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapReciprocalNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapInverseRootNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapClipNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapExpNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapDecayNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapLogNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSinNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapCosNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapTanhNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapErfNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSigmoidNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSwishNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSoftplusNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapGeluNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapGeluTanhNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapSeluNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapLeakyReluNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapHardSigmoidNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
+func mapHardSwishNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
+
+//go:noescape
 func copyRowsNEON(dst *float32, src *float32, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
@@ -11,8 +110,256 @@ func fillNEON(dst *float32, n int, value float32)
 //go:noescape
 func transposeNEON(dst *float32, src *float32, dstStride int, srcStride int, rows int, columns int, dstStep int, srcStep int, count int)
 
+//go:noescape
+func product1x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product2x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product3x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product4x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product5x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product6x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product7x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product8x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product1x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product2x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product3x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product4x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product5x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product6x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product7x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product8x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product1x3NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product2x3NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product3x3NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product4x3NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product5x3NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product6x3NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product7x3NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product8x3NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product1x4NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product2x4NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product3x4NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product4x4NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product5x4NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func product6x4NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise1x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise2x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise3x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise4x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise5x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise6x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise7x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise8x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise1x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise2x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise3x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise4x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise5x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise6x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise7x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func depthwise8x2NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum1x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum2x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum3x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum4x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum5x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum6x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum7x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func maximum8x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
+
+//go:noescape
+func winogradInputNEON(v *float32, x *float32, temp *float32, rowStride int, pixelStride int, pointStride int, channels int)
+
+//go:noescape
+func winogradOutputNEON(y *float32, sums *float32, temp *float32, bias *float32, residual *float32, rowStride int, pixelStride int, pointStride int, channels int, rows int, columns int, finish int, low float32, high float32)
+
+//go:noescape
+func winogradPooledNEON(y *float32, sums *float32, temp *float32, bias *float32, residual *float32, rowStride int, pixelStride int, pointStride int, channels int, rows int, columns int, finish int, low float32, high float32)
+
+//go:noescape
+func zipAddNEON(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipSubNEON(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipMulNEON(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipDivNEON(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipMaxNEON(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipMinNEON(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
+//go:noescape
+func zipLeakNEON(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
+
 var routinesNEON = routines{
-	copyRows:  copyRowsNEON,
-	fill:      fillNEON,
-	transpose: transposeNEON,
+	rowsSum:        rowsSumNEON,
+	columnsSum:     columnsSumNEON,
+	rowsMax:        rowsMaxNEON,
+	columnsMax:     columnsMaxNEON,
+	rowsMin:        rowsMinNEON,
+	columnsMin:     columnsMinNEON,
+	rowsSumSquare:  rowsSumSquareNEON,
+	blend:          blendNEON,
+	mapAbs:         mapAbsNEON,
+	mapNeg:         mapNegNEON,
+	mapFloor:       mapFloorNEON,
+	mapCeil:        mapCeilNEON,
+	mapRound:       mapRoundNEON,
+	mapSqrt:        mapSqrtNEON,
+	mapReciprocal:  mapReciprocalNEON,
+	mapInverseRoot: mapInverseRootNEON,
+	mapClip:        mapClipNEON,
+	mapExp:         mapExpNEON,
+	mapDecay:       mapDecayNEON,
+	mapLog:         mapLogNEON,
+	mapSin:         mapSinNEON,
+	mapCos:         mapCosNEON,
+	mapTanh:        mapTanhNEON,
+	mapErf:         mapErfNEON,
+	mapSigmoid:     mapSigmoidNEON,
+	mapSwish:       mapSwishNEON,
+	mapSoftplus:    mapSoftplusNEON,
+	mapGelu:        mapGeluNEON,
+	mapGeluTanh:    mapGeluTanhNEON,
+	mapSelu:        mapSeluNEON,
+	mapLeakyRelu:   mapLeakyReluNEON,
+	mapHardSigmoid: mapHardSigmoidNEON,
+	mapHardSwish:   mapHardSwishNEON,
+	copyRows:       copyRowsNEON,
+	fill:           fillNEON,
+	transpose:      transposeNEON,
+	product: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
+		{product1x1NEON, product2x1NEON, product3x1NEON, product4x1NEON, product5x1NEON, product6x1NEON, product7x1NEON, product8x1NEON},
+		{product1x2NEON, product2x2NEON, product3x2NEON, product4x2NEON, product5x2NEON, product6x2NEON, product7x2NEON, product8x2NEON},
+		{product1x3NEON, product2x3NEON, product3x3NEON, product4x3NEON, product5x3NEON, product6x3NEON, product7x3NEON, product8x3NEON},
+		{product1x4NEON, product2x4NEON, product3x4NEON, product4x4NEON, product5x4NEON, product6x4NEON},
+	},
+	depthwise: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
+		{depthwise1x1NEON, depthwise2x1NEON, depthwise3x1NEON, depthwise4x1NEON, depthwise5x1NEON, depthwise6x1NEON, depthwise7x1NEON, depthwise8x1NEON},
+		{depthwise1x2NEON, depthwise2x2NEON, depthwise3x2NEON, depthwise4x2NEON, depthwise5x2NEON, depthwise6x2NEON, depthwise7x2NEON, depthwise8x2NEON},
+	},
+	maximum: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
+		{maximum1x1NEON, maximum2x1NEON, maximum3x1NEON, maximum4x1NEON, maximum5x1NEON, maximum6x1NEON, maximum7x1NEON, maximum8x1NEON},
+	},
+	winogradInput:  winogradInputNEON,
+	winogradOutput: winogradOutputNEON,
+	winogradPooled: winogradPooledNEON,
+	zipAdd:         zipAddNEON,
+	zipSub:         zipSubNEON,
+	zipMul:         zipMulNEON,
+	zipDiv:         zipDivNEON,
+	zipMax:         zipMaxNEON,
+	zipMin:         zipMinNEON,
+	zipLeak:        zipLeakNEON,
 }

@@ -142,6 +142,9 @@ func (m *Machine) PtrArg(name string) Ptr { return Ptr{m.argument(name, pointer)
 // FloatArg broadcasts a float32 parameter.
 func (m *Machine) FloatArg(name string) Vec { return Vec{m.argument(name, vector)} }
 
+// Int is n in a register.
+func (m *Machine) Int(n int) Int { return Int{m.result(scalar, instruction{op: "int", imm: n})} }
+
 // LoadInt loads an int32.
 func (m *Machine) LoadInt(at Mem) Int {
 	return Int{m.result(scalar, instruction{op: "loadInt", mem: at})}

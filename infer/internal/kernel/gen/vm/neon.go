@@ -76,6 +76,8 @@ func (w *neonWriter) instruction(in *instruction) {
 		} else {
 			w.op("MOVD %s+%d(FP), R%d", in.param.name, in.param.offset, d)
 		}
+	case "int":
+		w.op("MOVD $%d, R%d", in.imm, d)
 	case "plus":
 		w.op("ADD $%d, R%d, R%d", in.imm, s[0], d)
 	case "move", "mask":

@@ -28,6 +28,7 @@ func choose(condition bool, yes, no float32) float32 {
 // bits, and $n the constant. The conversions forbid the compiler to fuse.
 var portableExpressions = map[string]string{
 	"move":             "$0",
+	"int":              "$n",
 	"plus":             "$0 + $n",
 	"constant":         "math.Float32frombits($n)",
 	"load":             "*element($m)",

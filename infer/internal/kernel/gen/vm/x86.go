@@ -122,6 +122,8 @@ func (w *x86Writer) instruction(in *instruction) {
 		} else {
 			w.MOVQ(at, d)
 		}
+	case "int":
+		w.MOVQ(operand.I32(in.imm), d)
 	case "plus":
 		w.LEAQ(operand.Mem{Base: s[0], Disp: in.imm}, d)
 	case "move":

@@ -1,0 +1,191 @@
+package kernel
+
+import "slices"
+
+// A ConvShape is what a convolution's weights and attributes say, before any input is seen.
+type ConvShape struct {
+	Groups, In, Out          int // In and Out are the channels of one group
+	Kernel, Stride, Dilation []int
+	Transposed               bool
+}
+
+type convMethod int
+
+const (
+	direct    convMethod = iota // vectors run across a group's output channels
+	depthwise                   // across groups
+	planar                      // across pixels
+	winograd
+)
+
+// method chooses the algorithm. It decides the order of every sum, so it must
+// not look at the instruction set, the batch or the threads.
+func (c ConvShape) method() convMethod {
+	allAre := func(values []int, want int) bool {
+		return !slices.ContainsFunc(values, func(v int) bool { return v != want })
+	}
+	dense, single := allAre(c.Stride, 1), c.In == 1 && c.Out == 1
+	switch {
+	case single && (c.Groups >= 8 || !dense):
+		return depthwise
+	// Planes need two changes of layout, which a pointwise layer repays only if very narrow.
+	case dense && len(c.Kernel) <= 2 && (c.Out <= 4 || c.Out <= 8 && c.taps() > 1):
+		return planar
+	// Few channels do not repay the transforms, and many are bound by reading weights, which they quadruple.
+	case dense && !c.Transposed && c.Groups == 1 && slices.Equal(c.Kernel, []int{3, 3}) && allAre(c.Dilation, 1) &&
+		c.In >= 8 && c.In*c.Out <= 128*256:
+		return winograd
+	}
+	return direct
+}
+
+// ChannelsLast reports whether the convolution writes [pixel][channel].
+func (c ConvShape) ChannelsLast() bool { return c.method() != planar }
+
+func (c ConvShape) taps() int {
+	taps := 1
+	for _, k := range c.Kernel {
+		taps *= k
+	}
+	return taps
+}
+
+// WeightStrides are the distances between the output and between the input
+// channels of a group, in ONNX's weights.
+func (c ConvShape) WeightStrides() (out, in int) {
+	if c.Transposed {
+		return c.taps(), c.Out * c.taps()
+	}
+	return c.In * c.taps(), c.taps()
+}
+
+// A Conv packs weights and plans layers for one ConvShape.
+type Conv struct {
+	ConvShape
+	set *set
+}
+
+// NewConv returns a Conv for the active kernel set.
+func NewConv(shape ConvShape) Conv { return Conv{shape, active} }
+
+// A Filter is a convolution's weights and bias, packed.
+type Filter struct{ weights, bias []float32 }
+
+// packedLens are the lengths of a Filter's parts, in whole cache lines.
+func (c Conv) packedLens() (weights, bias int) {
+	weights, bias = c.directLen(), c.Groups*c.Out
+	switch c.method() {
+	case depthwise:
+		weights = roundUp(c.Groups, c.depthwiseWidth()) * c.taps()
+	case planar:
+		weights, bias = c.Groups*c.Out*c.In*c.taps(), bias*planarBlock
+	case winograd:
+		weights = weights / c.taps() * points
+	case direct:
+	}
+	return roundUp(weights, lineFloats), roundUp(bias, lineFloats)
+}
+
+// PackedLen is the memory that a Filter takes.
+func (c Conv) PackedLen() int {
+	weights, bias := c.packedLens()
+	return weights + bias
+}
+
+// Filter views memory that Pack has written.
+func (c Conv) Filter(packed []float32) Filter {
+	weights, bias := c.packedLens()
+	return Filter{packed[:weights], packed[weights:][:bias]}
+}
+
+// Pack packs weights in ONNX's layout, which must not be empty, and a bias, which
+// may be nil. packed should start on a cache line.
+func (c Conv) Pack(packed, weights, bias []float32) {
+	clear(packed)
+	f, weights := c.Filter(packed), weights[:c.Groups*c.Out*c.In*c.taps()]
+	if c.method() != planar {
+		copy(f.bias, bias)
+	}
+	switch c.method() {
+	case direct:
+		c.packDirect(f.weights, weights)
+	case depthwise:
+		c.packDepthwise(f.weights, weights)
+	case planar:
+		c.packPlanar(f, weights, bias)
+	case winograd:
+		c.packWinograd(f.weights, weights)
+	}
+}
+
+// Plan returns nil for a window so odd that the caller should use plain loops.
+func (c Conv) Plan(p Problem) *Layer {
+	if !p.Window.fits(c.Groups*c.In, c.Groups*c.Out) || c.In*c.taps() > MaxElements/max(c.Groups*c.Out, 4*lineFloats) {
+		return nil
+	}
+	switch c.method() {
+	case depthwise:
+		return c.planDepthwise(p)
+	case planar:
+		return c.planPlanar(p)
+	case winograd:
+		return c.planWinograd(p)
+	default:
+		return c.planDirect(p)
+	}
+}
+
+// directWidth is the width of the panels of packDirect.
+func (c Conv) directWidth() int { return c.set.panelWidth(c.set.product, c.Out) }
+
+func (c Conv) directLen() int { return c.Groups * roundUp(c.Out, c.directWidth()) * c.taps() * c.In }
+
+// packDirect writes [group][panel][tap][input channel][width].
+func (c Conv) packDirect(panel, weights []float32) {
+	taps, width := c.taps(), c.directWidth()
+	outStride, inStride := c.WeightStrides()
+	for group := range slices.Chunk(weights, c.Out*c.In*taps) {
+		for n := 0; n < c.Out; n += width {
+			columns := min(width, c.Out-n)
+			if inStride == 1 {
+				c.set.transposeStrided(panel, group[n*outStride:], width, outStride, columns, c.In)
+			} else {
+				for i := range c.In {
+					c.set.transposeStrided(panel[i*width:], group[n*outStride+i*inStride:], c.In*width, outStride, columns, taps)
+				}
+			}
+			panel = panel[taps*c.In*width:]
+		}
+	}
+}
+
+func (c Conv) planDirect(p Problem) *Layer {
+	width := c.directWidth()
+	s := slider{
+		set: c.set, family: c.set.product, method: "direct", inputLast: p.InputLast,
+		inChannels: c.Groups * c.In, outChannels: c.Groups * c.Out, depth: c.In, width: width,
+	}
+	channelStride, _ := s.inputStrides(p.Window)
+	for g := range c.Groups {
+		for n := 0; n < c.Out; n += width {
+			s.panels = append(s.panels, panel{
+				a: g * c.In * channelStride, b: len(s.panels) * c.taps() * c.In * width, c: g*c.Out + n, width: min(width, c.Out-n),
+			})
+		}
+	}
+	return s.plan(p)
+}
+
+func (c Conv) depthwiseWidth() int { return c.set.panelWidth(c.set.depthwise, c.Groups) }
+
+// packDepthwise writes [panel][tap][width].
+func (c Conv) packDepthwise(packed, weights []float32) {
+	taps, width := c.taps(), c.depthwiseWidth()
+	for n := 0; n < c.Groups; n += width {
+		c.set.transposeStrided(packed[n*taps:], weights[n*taps:], width, taps, min(width, c.Groups-n), taps)
+	}
+}
+
+func (c Conv) planDepthwise(p Problem) *Layer {
+	return c.set.laneSlider(c.set.depthwise, "depthwise", c.Groups, c.taps()).plan(p)
+}

@@ -1,0 +1,117 @@
+package kernel
+
+// Blocks of a matrix product. A block of a stays in the second-level cache, and
+// a block of one panel of b in the first. Sums pass through c from one block to
+// the next, which changes no bit.
+const (
+	blockRows  = 96
+	blockDepth = 128
+)
+
+// A MatMul multiplies matrices of any number of rows and K columns by a packed
+// K×N matrix. Each output is its start plus its K terms in order, each fused.
+// It is safe for concurrent use.
+type MatMul struct {
+	K, N int
+
+	set     *set
+	width   int   // of a panel: the packed matrix is [panel][K][width]
+	fresh   []row // start from the bias
+	resumed []row // start from c
+	steps   []step
+	zeros   []float32
+}
+
+// NewMatMul prepares for a K×N right-hand matrix, with K and N at most MaxMatMulSide.
+func NewMatMul(k, n int) *MatMul {
+	m := &MatMul{K: k, N: n, set: active, width: active.panelWidth(active.product, n)}
+	m.zeros = make([]float32, m.width)
+	m.fresh, m.resumed = make([]row, blockRows), make([]row, blockRows)
+	for i := range int32(blockRows) {
+		m.fresh[i] = row{a: i * int32(k), c: i * int32(n)}
+		m.resumed[i] = row{a: i * int32(k), c: i * int32(n), start: i * int32(n)}
+	}
+	m.steps = make([]step, min(k, blockDepth))
+	for i := range m.steps {
+		m.steps[i] = step{int32(i), int32(i * m.width)}
+	}
+	return m
+}
+
+// MaxMatMulSide keeps the offsets within a block in range.
+const MaxMatMulSide = MaxElements / blockRows
+
+func (m *MatMul) panels() int { return ceilDiv(m.N, m.width) }
+
+// PackedLen is the length of a packed matrix.
+func (m *MatMul) PackedLen() int { return m.panels() * m.K * m.width }
+
+// Pack writes b, which is K×N, or N×K if transposed, to packed. That should start on a cache line.
+func (m *MatMul) Pack(packed, b []float32, transposed bool) {
+	if m.K == 0 {
+		return
+	}
+	b = b[:m.K*m.N]
+	for n := 0; n < m.N; n += m.width {
+		panel, columns := packed[n*m.K:][:m.K*m.width], min(m.width, m.N-n)
+		if columns < m.width {
+			clear(panel) // subnormal garbage would be slow
+		}
+		if transposed {
+			m.set.transposeStrided(panel, b[n*m.K:], m.width, m.K, columns, m.K)
+		} else {
+			m.set.copyRows(&panel[0], &b[n], m.width, m.N, m.K, columns)
+		}
+	}
+}
+
+// A Product is C = Clamp(start + A×B), for Rows rows of A and C.
+type Product struct {
+	C, A, B    []float32 // B is packed
+	Rows       int
+	Bias       []float32 // the start of every row, or nil for zeros
+	Accumulate bool      // start from C instead
+	Clamp      Clamp
+}
+
+// Parts is the number of parts worth cutting each of count products into.
+func (m *MatMul) Parts(count, rows, threads int) int {
+	// A product of few rows is bound by reading b, so it costs about as much as one of eight.
+	parts := partsFor(count, max(rows, 8)*m.K*roundUp(m.N, lineFloats), threads)
+	return min(parts, max(rows, m.panels(), 1))
+}
+
+// Multiply computes the part-th of parts disjoint parts of p.
+func (m *MatMul) Multiply(p Product, part, parts int) {
+	a, b, c := p.A[:p.Rows*m.K], p.B[:m.PackedLen()], p.C[:p.Rows*m.N]
+	firstRow, endRow, firstPanel, endPanel := 0, p.Rows, 0, m.panels()
+	// Cut the larger operand, so that each core reads only its share of it.
+	if endPanel >= parts && p.Rows < m.N {
+		firstPanel, endPanel = share(endPanel, part, parts)
+	} else {
+		firstRow, endRow = share(p.Rows, part, parts)
+	}
+	for r := firstRow; r < endRow; r += blockRows {
+		rows := min(blockRows, endRow-r)
+		for panel := firstPanel; panel < endPanel; panel++ {
+			n := panel * m.width
+			width := min(m.width, m.N-n)
+			o, table := operands{c: &c[r*m.N+n], start: &m.zeros[0]}, m.fresh
+			if p.Bias != nil {
+				o.start = &p.Bias[:m.N][n]
+			}
+			for k := 0; k == 0 || k < m.K; k += blockDepth {
+				if k > 0 || p.Accumulate {
+					o.start, table = o.c, m.resumed
+				}
+				if k+blockDepth >= m.K {
+					o.finishWith(p.Clamp, nil, 0)
+				}
+				if m.K > 0 {
+					o.a, o.b = &a[r*m.K+k], &b[n*m.K+k*m.width]
+				}
+				m.set.runTiles(m.set.product, &o, table[:rows], m.steps[:min(blockDepth, m.K-k)], width)
+			}
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package kernel
+
+// A slider runs a tile kernel over an image where it lies: output pixels are
+// the rows, and taps and input channels the steps. Padding is never copied or
+// read; pixels near the border have shorter lists of steps. The output is
+// channels-last.
+type slider struct {
+	set    *set
+	family tileFamily
+	method string
+
+	inputLast               bool
+	inChannels, outChannels int
+	depth                   int // steps for each tap
+	width                   int // distance in the weights from one step to the next
+	panels                  []panel
+
+	// Pooling has a filter of its own, and one weight for all taps of a pixel.
+	filter *Filter
+	weight func([]Reach) (offset int)
+}
+
+// A panel is a range of output channels, with its offsets in the input, the weights and the output.
+type panel struct{ a, b, c, width int }
+
+// laneSlider is a slider whose channels do not mix, with taps weights for each.
+func (s *set) laneSlider(family tileFamily, method string, channels, taps int) *slider {
+	width := s.panelWidth(family, channels)
+	lanes := &slider{
+		set: s, family: family, method: method, inputLast: true,
+		inChannels: channels, outChannels: channels, depth: 1, width: width,
+	}
+	for n := 0; n < channels; n += width {
+		lanes.panels = append(lanes.panels, panel{a: n, b: n * taps, c: n, width: min(width, channels-n)})
+	}
+	return lanes
+}
+
+func (s *slider) inputStrides(w Window) (channel, pixel int) {
+	if s.inputLast {
+		return 1, s.inChannels
+	}
+	pixels, _, _ := w.Sizes()
+	return pixels, 1
+}
+
+// A band is a range of the outermost output axis, small enough to stay in cache
+// while each panel passes over it.
+type band struct {
+	in, out int // offsets of the passes' origins
+	passes  []pass
+}
+
+// A pass is one run of the tile kernel.
+type pass struct {
+	rows    []row
+	steps   []step
+	resumes bool // starts from the output, not the bias
+	pauses  bool // leaves the sums for a later pass to finish
+}
+
+const (
+	// bandFloats is the input and output of a band: about a first-level cache.
+	bandFloats = 8 << 10
+	// minBandPixels keeps tiles full, and reuses weights, however many channels there are.
+	minBandPixels = 96
+)
+
+func (s *slider) plan(p Problem) *Layer {
+	w := p.Window.simplified()
+	if !w.fits(s.inChannels, s.outChannels) {
+		return nil
+	}
+	schedule := newSchedule(s, w)
+	if schedule == nil {
+		return nil
+	}
+	inPixels, outPixels, taps := w.Sizes()
+	weights := taps * s.depth * len(s.panels) * s.width
+	workPixels := outPixels
+	if w[0].Transposed {
+		workPixels = inPixels
+	}
+	parts := partsFor(p.Batch, weights*max(workPixels, 8), p.Threads)
+
+	// Cut the larger operand, so that each core reads only its share of it.
+	bandCount := ceilDiv(outPixels, max(bandFloats/(s.inChannels+s.outChannels), minBandPixels))
+	slabs := 1
+	if weights > outPixels*s.outChannels && len(s.panels) >= parts || w[0].Out < parts {
+		slabs, parts = min(parts, len(s.panels)), 1
+	}
+	bands := schedule.bands(roundUp(bandCount, parts))
+	// Tasks are runs of bands, long enough that claiming one costs little.
+	runs := min(len(bands), roundUp(ceilDiv(weights*workPixels, 4*minSharedWork), parts))
+
+	return &Layer{
+		Method: s.method, InputLast: s.inputLast, OutputLast: true, Tasks: runs * slabs,
+		inLen: inPixels * s.inChannels, outLen: outPixels * s.outChannels,
+		run: func(task int, image Images, _ []float32) {
+			firstPanel, endPanel := share(len(s.panels), task/runs, slabs)
+			firstBand, endBand := share(len(bands), task%runs, runs)
+			for i := firstBand; i < endBand; i++ {
+				s.runBand(&bands[i], s.panels[firstPanel:endPanel], &image, p.Clamp)
+			}
+		},
+	}
+}
+
+func (s *slider) runBand(b *band, panels []panel, image *Images, clamp Clamp) {
+	filter := &image.Filter
+	if s.filter != nil {
+		filter = s.filter
+	}
+	for _, panel := range panels {
+		o := operands{c: &image.Out[b.out+panel.c], a: &image.In[b.in+panel.a], b: &filter.weights[panel.b]}
+		for i := range b.passes {
+			pass := &b.passes[i]
+			o.start, o.finish = &filter.bias[panel.c], finishNothing
+			if pass.resumes {
+				o.start = o.c
+			}
+			if !pass.pauses {
+				o.finishWith(clamp, image.Residual, b.out+panel.c)
+			}
+			s.set.runTiles(s.family, &o, pass.rows, pass.steps, panel.width)
+		}
+	}
+}

@@ -1,0 +1,188 @@
+package ops
+
+import (
+	"github.com/moot/moot/infer/internal/graph"
+	"github.com/moot/moot/infer/internal/kernel"
+	"github.com/moot/moot/infer/internal/tensor"
+)
+
+func init() {
+	register("Conv", func(n *Node) Planner { return buildConv(n, false) })
+	register("ConvTranspose", func(n *Node) Planner { return buildConv(n, true) })
+}
+
+// PrefersChannelsLast reports whether a convolution or pooling node is fastest when it writes channels-last.
+func PrefersChannelsLast(node *graph.Node) bool {
+	if node.Op != "Conv" && node.Op != "ConvTranspose" {
+		return true
+	}
+	weights := node.Input(1)
+	if weights == nil || weights.Const == nil {
+		return true
+	}
+	c := convolution{groups: graph.Attr(node, "group", 1), sliding: sliding{
+		strides: graph.Attr[[]int](node, "strides", nil), dilations: graph.Attr[[]int](node, "dilations", nil),
+		transposed: node.Op == "ConvTranspose",
+	}}
+	return len(weights.Const.Shape) < 3 || c.groups < 1 || c.shape(weights.Const.Shape).ChannelsLast()
+}
+
+// A convolution is a Conv or ConvTranspose node with what the passes fused into
+// it: a residual as input 3, then a clamp, then a 2×2 max pool.
+type convolution struct {
+	sliding
+	groups                int
+	inputLast, outputLast bool
+	clamp                 kernel.Clamp
+	pool                  bool
+
+	// Set if the weights and bias are float32 constants.
+	conv   kernel.Conv
+	filter *kernel.Filter
+}
+
+func buildConv(n *Node, transposed bool) Planner {
+	t := n.alike(2, Floats)
+	hasBias := n.Optional(2, Only(t))
+	n.Optional(3, Only(t))
+	n.Outputs(t)
+	c := &convolution{sliding: n.sliding(), groups: n.Int("group", 1), clamp: n.clamp(), pool: n.Bool(AttrMaxPool, false)}
+	n.Require(c.groups > 0 && c.groups <= kernel.MaxElements, "group is %d, want a positive number", c.groups)
+	c.inputLast, c.outputLast = n.layouts()
+	if transposed {
+		c.transposed, c.outputPadding, c.outputShape = true, n.sizes("output_padding", 0), n.sizes("output_shape", 1)
+	}
+
+	weights, constantWeights := n.Const(1)
+	bias, constantBias := n.Const(2)
+	if t == tensor.Float32 && constantWeights && constantBias == hasBias && weights.Len() > 0 {
+		n.Prepare(func() {
+			c.conv = kernel.NewConv(c.checkedShape(n.checks, weights.Shape, bias.Shape, hasBias))
+			packed := kernel.Aligned(c.conv.PackedLen())
+			c.conv.Pack(packed, elements[float32](weights), elements[float32](bias))
+			c.filter = new(c.conv.Filter(packed))
+		})
+	}
+	return c.plan
+}
+
+func (c *convolution) shape(weights []int) kernel.ConvShape {
+	s := kernel.ConvShape{
+		Groups: c.groups, In: weights[1], Out: weights[0] / c.groups,
+		Kernel: weights[2:], Stride: c.strides, Dilation: c.dilations, Transposed: c.transposed,
+	}
+	if c.transposed {
+		s.In, s.Out = s.Out, s.In
+	}
+	return s
+}
+
+func (c *convolution) checkedShape(check checks, weights, bias []int, hasBias bool) kernel.ConvShape {
+	check.Require(len(weights) >= 3, "the weights have rank %d, want at least 3", len(weights))
+	check.Require(weights[0]%c.groups == 0, "weights of shape %v do not divide into %d groups", weights, c.groups)
+	s := c.shape(weights)
+	check.Require(!hasBias || len(bias) == 1 && bias[0] == s.Groups*s.Out, "the bias has shape %v, want [%d]", bias, s.Groups*s.Out)
+	return s
+}
+
+func (c *convolution) plan(p *Plan) Kernel {
+	var bias *Operand
+	var biasShape []int
+	if p.Has(2) {
+		bias, biasShape = p.In[2], p.Shape(2)
+	}
+	x, shape := p.images(0, c.inputLast), c.checkedShape(p.checks, p.Shape(1), biasShape, p.Has(2))
+	batch, channels, pixels := x.dims()
+	p.Require(channels == shape.Groups*shape.In, "the input has %d channels, but the weights take %d", channels, shape.Groups*shape.In)
+	w := c.window(p, pixels, shape.Kernel)
+	call := layerCall{x: x, channels: shape.Groups * shape.Out, pixels: outputPixels(w)}
+	full := imageShape(batch, call.channels, call.pixels, c.outputLast)
+	p.reserveOutput(full, w)
+	p.requireShape(3, full...)
+	if p.Has(3) {
+		call.residual = images{p.In[3], c.outputLast}
+	}
+
+	conv := c.conv
+	if c.filter == nil {
+		conv = kernel.NewConv(shape)
+	}
+	if x.Type == tensor.Float32 && batch > 0 {
+		fusePool := c.pool && min(w[0].Out, w[1].Out) >= 2
+		call.layer = conv.Plan(kernel.Problem{Window: w, InputLast: x.last, Clamp: c.clamp, Pool: fusePool, Batch: batch, Threads: p.Threads()})
+	}
+	var y images
+	if call.layer != nil {
+		y = c.runLayer(p, conv, w, call, bias)
+	} else {
+		y = c.runPlain(p, shape, w, call, bias)
+	}
+	if c.pool && (call.layer == nil || !call.layer.Pooled) {
+		y = pooling{sliding: sliding{kernel: []int{2, 2}, strides: []int{2, 2}}}.maximum(p, y)
+	}
+	return p.Return(p.inLayout(y, c.outputLast))
+}
+
+func (c *convolution) runLayer(p *Plan, conv kernel.Conv, w kernel.Window, call layerCall, bias *Operand) images {
+	inPixels, pixels, _ := w.Sizes()
+	if c.transposed {
+		pixels = inPixels
+	}
+	call.flops = 2 * int64(call.x.Shape[0]) * int64(pixels) * int64(p.In[1].Len())
+	if call.layer.Pooled {
+		call.pixels = []int{w[0].Out / 2, w[1].Out / 2}
+	}
+	call.filter = func(*Call) kernel.Filter { return *c.filter }
+	if c.filter == nil {
+		call.packed = p.step([]int{conv.PackedLen()}, func(p *Plan) Kernel {
+			p.Method = "pack"
+			return func(c *Call) { conv.Pack(Out[float32](c, 0), In[float32](c, 0), optional[float32](c, 1)) }
+		}, p.In[1], bias)
+		call.filter = func(c *Call) kernel.Filter { return conv.Filter(In[float32](c, 2)) }
+	}
+	return call.run(p)
+}
+
+// runPlain is for float64, empty tensors and windows that the kernels decline.
+func (c *convolution) runPlain(p *Plan, shape kernel.ConvShape, w kernel.Window, call layerCall, bias *Operand) images {
+	loop := byFloat(call.x.Type, plainConv[float32], plainConv[float64])
+	y := p.step(imageShape(call.x.Shape[0], call.channels, call.pixels, false),
+		func(p *Plan) Kernel { return loop(p, shape, w) }, p.inLayout(call.x, false), p.In[1], bias)
+	if call.residual.Operand != nil {
+		y = p.do("Add", y, p.inLayout(call.residual, false))
+	}
+	return images{p.clamped(y, c.clamp), false}
+}
+
+func plainConv[T float32 | float64](p *Plan, s kernel.ConvShape, w kernel.Window) Kernel {
+	inPixels, outPixels, taps := w.Sizes()
+	outStride, inStride := s.WeightStrides()
+	return eachWindow(p, w, s.In*taps, func(c *Call, plane, pixel int, reaches []kernel.Reach) {
+		channel, group := plane%(s.Groups*s.Out), plane/s.Out
+		x := In[T](c, 0)[group*s.In*inPixels:]
+		var sum T
+		if bias := optional[T](c, 2); bias != nil {
+			sum = bias[channel]
+		}
+		weights, first := In[T](c, 1), channel/s.Out*s.Out*s.In*taps+channel%s.Out*outStride
+		for i := range s.In {
+			w.EachTap(reaches, func(tap, input int) { sum += T(x[i*inPixels+input] * weights[first+i*inStride+tap]) })
+		}
+		Out[T](c, 0)[plane*outPixels+pixel] = sum
+	})
+}
+
+// eachWindow returns a Kernel that visits every pixel of every plane of a
+// channels-first output, at about the given cost each.
+func eachWindow(p *Plan, w kernel.Window, cost int, visit func(c *Call, plane, pixel int, reaches []kernel.Reach)) Kernel {
+	p.Method = "plain"
+	_, pixels, _ := w.Sizes()
+	scratch := WorkerScratch[kernel.Reach](p, len(w))
+	return spread(p.Out[0].Len(), cost, func(c *Call, from, to, worker int) {
+		reaches := scratch.Worker(c, worker)
+		for i := from; i < to; i++ {
+			w.Reaches(reaches, i%pixels)
+			visit(c, i/pixels, i%pixels, reaches)
+		}
+	})
+}

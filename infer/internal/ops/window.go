@@ -1,0 +1,241 @@
+package ops
+
+import (
+	"slices"
+
+	"github.com/moot/moot/infer/internal/graph"
+	"github.com/moot/moot/infer/internal/kernel"
+	"github.com/moot/moot/infer/internal/tensor"
+)
+
+// This file holds what convolution and pooling share: windows, layouts and running a kernel.Layer.
+
+// The attributes that passes add to convolutions, matrix products and pooling.
+const (
+	AttrInputLast  = graph.InternalPrefix + "input_last"  // the input is channels-last
+	AttrOutputLast = graph.InternalPrefix + "output_last" // and the output, with any residual
+	AttrMin        = graph.InternalPrefix + "min"         // the output is clamped
+	AttrMax        = graph.InternalPrefix + "max"
+	AttrMaxPool    = graph.InternalPrefix + "max_pool" // and then max-pooled 2×2
+)
+
+// sliding is the attributes of a window. Lists are nil if absent.
+type sliding struct {
+	autoPad                          string
+	kernel, strides, dilations, pads []int
+	ceil                             bool
+
+	transposed                 bool
+	outputPadding, outputShape []int
+}
+
+// sizes reads a list of sizes, bounded so that their products cannot overflow.
+func (n *Node) sizes(name string, least int) []int {
+	list := n.Ints(name)
+	for _, v := range list {
+		n.Require(v >= least && v <= 1<<24, "%s has %d, want %d to %d", name, v, least, 1<<24)
+	}
+	return list
+}
+
+func (n *Node) sliding() sliding {
+	s := sliding{
+		autoPad: n.Choice("auto_pad", "NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID", ""),
+		kernel:  n.sizes("kernel_shape", 1), strides: n.sizes("strides", 1),
+		dilations: n.sizes("dilations", 1), pads: n.sizes("pads", 0),
+	}
+	if s.autoPad == "VALID" {
+		s.pads = nil
+	}
+	return s
+}
+
+// perAxis returns a list attribute of n values, which default to fallback.
+func (c checks) perAxis(name string, list []int, n, fallback int) []int {
+	if len(list) == 0 {
+		return slices.Repeat([]int{fallback}, n)
+	}
+	c.Require(len(list) == n, "%s has %d values, want %d", name, len(list), n)
+	return list
+}
+
+// window lays a kernel of the given size over an image.
+func (s sliding) window(p *Plan, image, size []int) kernel.Window {
+	rank := len(image)
+	p.Require(len(size) == rank, "the kernel has %d axes and the image %d", len(size), rank)
+	p.Require(len(s.kernel) == 0 || slices.Equal(s.kernel, size), "kernel_shape is %v, but the weights have %v", s.kernel, size)
+	p.count(size)
+	strides, dilations := p.perAxis("strides", s.strides, rank, 1), p.perAxis("dilations", s.dilations, rank, 1)
+	pads, extra := p.perAxis("pads", s.pads, 2*rank, 0), p.perAxis("output_padding", s.outputPadding, rank, 0)
+	wanted := s.outputShape
+	if len(wanted) == rank+2 {
+		wanted = wanted[2:]
+	}
+	wanted = p.perAxis("output_shape", wanted, rank, 0)
+
+	w := make(kernel.Window, rank)
+	for i := range w {
+		p.Require(size[i] > 0 && max(size[i], image[i]) <= kernel.MaxElements, "impossible kernel %v on an image of %v", size, image)
+		w[i] = kernel.Axis{
+			In: image[i], Kernel: size[i], Stride: strides[i], Dilation: dilations[i],
+			PadBefore: pads[i], PadAfter: pads[rank+i], Transposed: s.transposed,
+		}
+		if s.transposed {
+			s.spread(&w[i], extra[i], wanted[i])
+		} else {
+			s.slide(&w[i])
+		}
+		p.Require(w[i].Out > 0 || w[i].Out == 0 && image[i] == 0, "an image of %v is too small for a kernel of %v", image, size)
+	}
+	return w
+}
+
+func (s sliding) same() bool { return s.autoPad == "SAME_UPPER" || s.autoPad == "SAME_LOWER" }
+
+// padEvenly shares out padding. An odd pixel goes after for SAME_UPPER, and otherwise before.
+func (s sliding) padEvenly(a *kernel.Axis, total int) {
+	total = max(total, 0)
+	a.PadBefore, a.PadAfter = total-total/2, total/2
+	if s.autoPad == "SAME_UPPER" {
+		a.PadBefore, a.PadAfter = a.PadAfter, a.PadBefore
+	}
+}
+
+// slide sets the output length of a forward axis.
+func (s sliding) slide(a *kernel.Axis) {
+	if s.same() {
+		a.Out = (a.In + a.Stride - 1) / a.Stride
+		s.padEvenly(a, (a.Out-1)*a.Stride+a.Span()-a.In)
+		return
+	}
+	room := a.PadBefore + a.In + a.PadAfter - a.Span()
+	if s.ceil {
+		room += a.Stride - 1
+	}
+	a.Out = max(room+a.Stride, 0) / a.Stride
+	// Rounding up must not add a window that starts past the image.
+	if s.ceil && a.Out > 0 && (a.Out-1)*a.Stride >= a.PadBefore+a.In {
+		a.Out--
+	}
+}
+
+// spread sets the output length of a transposed axis, to wanted unless that is 0.
+func (s sliding) spread(a *kernel.Axis, extra, wanted int) {
+	full := (a.In-1)*a.Stride + a.Span() + extra
+	switch {
+	case wanted > 0:
+		a.Out = wanted
+		s.padEvenly(a, full-a.Out)
+	case s.same():
+		a.Out = a.In * a.Stride
+		s.padEvenly(a, full-a.Out)
+	default:
+		a.Out = full - a.PadBefore - a.PadAfter
+	}
+}
+
+// images is a batch of images in one of the two layouts.
+type images struct {
+	*Operand
+	last bool // [batch, pixels..., channels], not [batch, channels, pixels...]
+}
+
+// layouts reads the layouts that the passes chose for a node's input and output.
+func (n *Node) layouts() (inputLast, outputLast bool) {
+	return n.Bool(AttrInputLast, false), n.Bool(AttrOutputLast, false)
+}
+
+// images returns input i, checking its rank.
+func (p *Plan) images(i int, last bool) images {
+	p.ranked(i, 3, maxRank)
+	return images{p.In[i], last}
+}
+
+func (x images) dims() (batch, channels int, pixels []int) {
+	if end := len(x.Shape) - 1; x.last {
+		return x.Shape[0], x.Shape[end], x.Shape[1:end]
+	}
+	return x.Shape[0], x.Shape[1], x.Shape[2:]
+}
+
+func imageShape(batch, channels int, pixels []int, last bool) []int {
+	if last {
+		return slices.Concat([]int{batch}, pixels, []int{channels})
+	}
+	return slices.Concat([]int{batch, channels}, pixels)
+}
+
+func outputPixels(w kernel.Window) []int {
+	pixels := make([]int, len(w))
+	for i, a := range w {
+		pixels[i] = a.Out
+	}
+	return pixels
+}
+
+// inLayout returns x in the given layout, or nil if it is omitted.
+func (p *Plan) inLayout(x images, last bool) *Operand {
+	if x.Operand == nil || x.last == last {
+		return x.Operand
+	}
+	batch, channels, pixels := images{&Operand{Tensor: tensor.Tensor{Shape: sequence(0, len(x.Shape))}}, x.last}.dims()
+	return p.Apply("Transpose", graph.Attrs{"perm": imageShape(batch, channels, pixels, last)}, x.Operand)
+}
+
+// reserveOutput checks the size of an output against the memory limit before tables are built for it.
+func (p *Plan) reserveOutput(shape []int, w kernel.Window) {
+	p.host.Reserve(p.count(shape) * p.In[0].Type.Size())
+	p.host.Reserve(w.TableBytes())
+}
+
+// A layerCall is a kernel.Layer and its operands.
+type layerCall struct {
+	layer       *kernel.Layer
+	x, residual images
+	channels    int   // of the output
+	pixels      []int // of the output
+	flops       int64
+	packed      *Operand                  // weights packed during the run, if any
+	filter      func(*Call) kernel.Filter // nil for pooling
+}
+
+// run adds the layer as a step, with any change of layout that its inputs need.
+func (l layerCall) run(p *Plan) images {
+	layer, filter, batch := l.layer, l.filter, l.x.Shape[0]
+	planner := func(p *Plan) Kernel {
+		p.FLOPs, p.Method = l.flops, layer.Method
+		scratch := WorkerScratch[float32](p, layer.Scratch)
+		task := func(c *Call, i, worker int) {
+			memory := kernel.Images{Out: Out[float32](c, 0), In: In[float32](c, 0), Residual: optional[float32](c, 1)}
+			if filter != nil {
+				memory.Filter = filter(c)
+			}
+			layer.Run(i, memory, scratch.Worker(c, worker))
+		}
+		return func(c *Call) { c.Parallel(batch*layer.Tasks, task) }
+	}
+	shape := imageShape(batch, l.channels, l.pixels, layer.OutputLast)
+	y := p.step(shape, planner, p.inLayout(l.x, layer.InputLast), p.inLayout(l.residual, layer.OutputLast), l.packed)
+	return images{y, layer.OutputLast}
+}
+
+// optional is In for an input that may be omitted.
+func optional[T tensor.Element](c *Call, i int) []T {
+	if len(c.In[i].Bytes) == 0 {
+		return nil
+	}
+	return In[T](c, i)
+}
+
+// clamp reads the activation that the passes fused into a node.
+func (n *Node) clamp() kernel.Clamp {
+	return kernel.Clamp{Low: n.Float(AttrMin, kernel.NoClamp.Low), High: n.Float(AttrMax, kernel.NoClamp.High)}
+}
+
+// clamped applies a clamp that no kernel has.
+func (p *Plan) clamped(x *Operand, c kernel.Clamp) *Operand {
+	if c == kernel.NoClamp {
+		return x
+	}
+	return p.do("Clip", x, p.number(x.Type, float64(c.Low)), p.number(x.Type, float64(c.High)))
+}
