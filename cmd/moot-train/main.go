@@ -1,0 +1,25 @@
+//go:build libtorch
+
+// Command moot-train trains models on libtorch. Users reach it as "moot train".
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/moot/moot/internal/cli/exit"
+	"github.com/moot/moot/train/advocacy"
+)
+
+func main() {
+	root := &cobra.Command{
+		Use:         "moot-train",
+		Short:       "Train a model, and write its run folder",
+		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "moot train"},
+	}
+	root.AddCommand(
+		advocacy.Scheme.Command(),
+	)
+	os.Exit(exit.Run(root))
+}
