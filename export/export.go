@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/moot/moot/internal/basic"
 	"github.com/moot/moot/internal/modelcard"
 	"github.com/moot/moot/internal/onnx"
 	"github.com/moot/moot/internal/runfolder"
@@ -19,11 +20,33 @@ type family struct {
 
 // families is keyed by a run's kind.
 var families = map[string]family{
-	"advocacy": {modelcard.Advocacy, recordAdvocacy},
+	"advocacy":  {modelcard.Advocacy, recordAdvocacy},
+	"generator": {modelcard.Generator, recordGenerator},
 }
 
 // Run returns the ONNX file for the finished run in dir. The same run always gives the same bytes.
 func Run(dir string) ([]byte, error) {
+	model, err := load(dir)
+	if err != nil {
+		return nil, err
+	}
+	return onnx.Encode(model), nil
+}
+
+// Basic is [Run] with only the operators that stock onnx-go computes correctly.
+// The file is still standard ONNX, but it runs slower in any other engine.
+func Basic(dir string) ([]byte, error) {
+	model, err := load(dir)
+	if err == nil {
+		model, err = basic.Lower(model)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return onnx.Encode(model), nil
+}
+
+func load(dir string) (*onnx.Model, error) {
 	run, err := runfolder.Read(dir)
 	if err != nil {
 		return nil, err
@@ -36,7 +59,7 @@ func Run(dir string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	return onnx.Encode(model), nil
+	return model, nil
 }
 
 func record(run *runfolder.Run, weights runfolder.Tensors) (*onnx.Model, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/moot/moot/internal/cli/exit"
 	"github.com/moot/moot/train/advocacy"
+	"github.com/moot/moot/train/generator"
 )
 
 func main() {
@@ -20,6 +21,7 @@ func main() {
 	}
 	root.AddCommand(
 		advocacy.Scheme.Command(),
+		generator.Scheme.Command(),
 	)
 	os.Exit(exit.Run(root))
 }
