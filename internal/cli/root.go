@@ -14,7 +14,11 @@ func Main() int {
 		Short: "Train models in Go, export them to ONNX, and run them without cgo",
 	}
 	root.AddCommand(
-	// commands
+		trainCommand(),
+		exportCommand(),
+		evalCommand(),
+		runCommand(),
+		inspectCommand(),
 	)
 	return exit.Run(root)
 }

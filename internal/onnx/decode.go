@@ -111,6 +111,8 @@ func (r *reader) graph(b []byte) *Graph {
 			g.Inputs = append(g.Inputs, r.valueInfo(r.bytes(f)))
 		case 12:
 			g.Outputs = append(g.Outputs, r.valueInfo(r.bytes(f)))
+		case 13:
+			g.Declared = append(g.Declared, r.valueInfo(r.bytes(f)))
 		case 15:
 			g.HasSparse = true
 		}

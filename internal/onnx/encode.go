@@ -50,6 +50,9 @@ func encodeGraph(g *Graph) (w writer) {
 	for _, v := range g.Outputs {
 		w.bytes(12, encodeValueInfo(v))
 	}
+	for _, v := range g.Declared {
+		w.bytes(13, encodeValueInfo(v))
+	}
 	return w
 }
 

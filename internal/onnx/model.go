@@ -21,7 +21,8 @@ type Graph struct {
 	Initializers []*Tensor
 	Inputs       []ValueInfo // before IR version 4, initializers are listed here too
 	Outputs      []ValueInfo
-	HasSparse    bool // it has sparse initializers, which are not decoded
+	Declared     []ValueInfo // value_info: hints about other values
+	HasSparse    bool        // it has sparse initializers, which are not decoded
 }
 
 // Node is a NodeProto. An omitted optional input or output is "".

@@ -1,0 +1,83 @@
+# make train export [DATA=mnist] [METHOD=honest]
+DATA ?= mnist
+METHOD ?= honest
+RUNS ?= runs
+MODELS ?= models
+# More flags for the two trainers, such as ADVOCACY_FLAGS='--epochs 1'.
+ADVOCACY_FLAGS ?=
+GENERATOR_FLAGS ?=
+
+# Runs a command with cgo set up for libtorch, from LIBTORCH= or else fetched once.
+TORCH := go run ./internal/withtorch
+
+# conda-forge environments for the checks and the benchmarks. Training and `make test` need neither.
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/moot
+CONDA := $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+CHECKS := $(CACHE)/checks
+PEERS := $(CACHE)/peers
+$(CHECKS)/.complete: PACKAGES := python=3.11 onnx=1.22 'onnxruntime=1.26=*cpu' 'onnxruntime-cpp=1.24.2=*cpu' golangci-lint=2.12 ruff mypy
+$(PEERS)/.complete: PACKAGES := python=3.12 'pytorch=2.13=cpu_mkl*' scikit-learn
+
+KERNEL_GENERATOR := infer/internal/kernel/gen
+
+.NOTPARALLEL:
+.PHONY: build bin/moot bin/moot-train train export test lint conformance check-onnx check-bits check-generated bench bench-inference
+
+build: bin/moot-train bin/moot
+
+bin/moot:
+	CGO_ENABLED=0 go build -o $@ ./cmd/moot
+
+bin/moot-train:
+	$(TORCH) go build -tags libtorch -o $@ ./cmd/moot-train
+
+train: build
+	bin/moot train advocacy --data "$$DATA" --method "$$METHOD" --out "$$RUNS/advocacy" --resume $(ADVOCACY_FLAGS)
+	bin/moot train generator --task gaussian --out "$$RUNS/generator" --resume $(GENERATOR_FLAGS)
+
+export: bin/moot
+	bin/moot export "$$RUNS/advocacy" -o "$$MODELS/advocacy.onnx" --check
+	bin/moot export "$$RUNS/generator" -o "$$MODELS/generator.onnx" --check
+
+# Recipes read these from the environment, so that any path stays one word of text.
+export DATA METHOD RUNS MODELS
+
+test:
+	$(TORCH) go test -tags libtorch ./...
+
+lint: $(CHECKS)/.complete
+	go vet ./...
+	$(TORCH) go vet -tags libtorch ./...
+	$(CHECKS)/bin/golangci-lint run ./...
+	$(TORCH) $(CHECKS)/bin/golangci-lint run --build-tags libtorch ./...
+	cd $(KERNEL_GENERATOR) && go vet ./... && $(CHECKS)/bin/golangci-lint run ./...
+	$(CHECKS)/bin/ruff check bench
+	$(CHECKS)/bin/ruff format --check bench
+	$(CHECKS)/bin/mypy --config-file bench/pyproject.toml bench
+
+conformance: $(CHECKS)/.complete
+	MOOT_ONNX_TESTS=$(CHECKS)/lib/python3.11/site-packages/onnx/backend/test/data/node go test -count=1 -v ./infer/internal/conformance
+
+# onnx.checker and ONNX Runtime, on every file in MODELS.
+check-onnx: bin/moot $(CHECKS)/.complete
+	$(CHECKS)/bin/python bench/peers/check_onnx.py bin/moot "$$MODELS"/*.onnx
+
+check-generated:
+	go generate ./infer/internal/kernel
+	git diff --exit-code --stat -- infer/internal/kernel
+
+bench: bench-inference
+
+INFERENCE := go run ./bench/inference -onnxruntime $(CHECKS)/lib/libonnxruntime.so \
+	$(addprefix -advocacy ,$(wildcard $(MODELS)/advocacy.onnx))
+
+# OTHER_MODELS names a folder of ONNX files to time as well.
+bench-inference: $(CHECKS)/.complete
+	$(INFERENCE) -models "$$OTHER_MODELS"
+	if grep -qs avx512f /proc/cpuinfo; then MOOT_KERNELS=avx2 $(INFERENCE) -only '^(advocacy|Judge alone), .*threads 1$$'; fi
+
+$(CACHE)/%/.complete:
+	$(if $(CONDA),,$(error this needs micromamba, mamba or conda on the PATH))
+	rm -rf $(@D)
+	$(CONDA) create --yes --quiet --prefix $(@D) --override-channels --channel conda-forge $(PACKAGES)
+	touch $@

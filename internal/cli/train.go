@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+const trainer = "moot-train"
+
+func trainCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                "train advocacy|generator [flags]",
+		Short:              "Train a model, by handing over to " + trainer,
+		Example:            "  moot train advocacy --data mnist --out runs/advocacy",
+		DisableFlagParsing: true,
+		RunE: func(_ *cobra.Command, args []string) error {
+			path, err := findTrainer()
+			if err != nil {
+				return errors.New("training needs " + trainer + ", beside moot or on the PATH; `make build` builds it, on Linux only")
+			}
+			// Replacing this process lets Ctrl-C and kill reach the trainer itself.
+			return syscall.Exec(path, append([]string{path}, args...), os.Environ())
+		},
+	}
+}
+
+func findTrainer() (string, error) {
+	if self, err := os.Executable(); err == nil {
+		if path, err := exec.LookPath(filepath.Join(filepath.Dir(self), trainer)); err == nil {
+			return path, nil
+		}
+	}
+	return exec.LookPath(trainer)
+}
