@@ -7,6 +7,7 @@ type ConvShape struct {
 	Groups, In, Out          int // In and Out are the channels of one group
 	Kernel, Stride, Dilation []int
 	Transposed               bool
+	Padded                   bool // padding or a given output shape may crop or extend a transposed output
 }
 
 type convMethod int
@@ -15,6 +16,7 @@ const (
 	direct    convMethod = iota // vectors run across a group's output channels
 	depthwise                   // across groups
 	planar                      // across pixels
+	expanding                   // across the channels and taps of a patch
 	winograd
 )
 
@@ -31,6 +33,9 @@ func (c ConvShape) method() convMethod {
 	// Planes need two changes of layout, which a pointwise layer repays only if very narrow.
 	case dense && len(c.Kernel) <= 2 && (c.Out <= 4 || c.Out <= 8 && c.taps() > 1):
 		return planar
+	case c.Transposed && !c.Padded && len(c.Kernel) <= 2 && slices.Equal(c.Kernel, c.Stride) && allAre(c.Dilation, 1) &&
+		c.Out <= 8 && c.taps() <= 256 && c.Groups*c.In <= MaxMatMulSide:
+		return expanding
 	// Few channels do not repay the transforms, and many are bound by reading weights, which they quadruple.
 	case dense && !c.Transposed && c.Groups == 1 && slices.Equal(c.Kernel, []int{3, 3}) && allAre(c.Dilation, 1) &&
 		c.In >= 8 && c.In*c.Out <= 128*256:
@@ -40,7 +45,7 @@ func (c ConvShape) method() convMethod {
 }
 
 // ChannelsLast reports whether the convolution writes [pixel][channel].
-func (c ConvShape) ChannelsLast() bool { return c.method() != planar }
+func (c ConvShape) ChannelsLast() bool { return c.method() != planar && c.method() != expanding }
 
 func (c ConvShape) taps() int {
 	taps := 1
@@ -66,7 +71,16 @@ type Conv struct {
 }
 
 // NewConv returns a Conv for the active kernel set.
-func NewConv(shape ConvShape) Conv { return Conv{shape, active} }
+func NewConv(shape ConvShape) Conv {
+	switch shape.method() {
+	case direct:
+		return Conv{shape, active.forChannels(shape.Out)}
+	case depthwise:
+		return Conv{shape, active.forChannels(shape.Groups)}
+	default:
+		return Conv{shape, active}
+	}
+}
 
 // A Filter is a convolution's weights and bias, packed.
 type Filter struct{ weights, bias []float32 }
@@ -81,6 +95,8 @@ func (c Conv) packedLens() (weights, bias int) {
 		weights, bias = c.Groups*c.Out*c.In*c.taps(), bias*planarBlock
 	case winograd:
 		weights = weights / c.taps() * points
+	case expanding:
+		weights, bias = c.Groups*c.set.packedMatrixLen(c.In, c.taps()*c.Out), bias*c.taps()
 	case direct:
 	}
 	return roundUp(weights, lineFloats), roundUp(bias, lineFloats)
@@ -103,9 +119,7 @@ func (c Conv) Filter(packed []float32) Filter {
 func (c Conv) Pack(packed, weights, bias []float32) {
 	clear(packed)
 	f, weights := c.Filter(packed), weights[:c.Groups*c.Out*c.In*c.taps()]
-	if c.method() != planar {
-		copy(f.bias, bias)
-	}
+	copy(f.bias, bias)
 	switch c.method() {
 	case direct:
 		c.packDirect(f.weights, weights)
@@ -113,6 +127,8 @@ func (c Conv) Pack(packed, weights, bias []float32) {
 		c.packDepthwise(f.weights, weights)
 	case planar:
 		c.packPlanar(f, weights, bias)
+	case expanding:
+		c.packExpanding(f, weights, bias)
 	case winograd:
 		c.packWinograd(f.weights, weights)
 	}
@@ -128,6 +144,8 @@ func (c Conv) Plan(p Problem) *Layer {
 		return c.planDepthwise(p)
 	case planar:
 		return c.planPlanar(p)
+	case expanding:
+		return c.planExpanding(p)
 	case winograd:
 		return c.planWinograd(p)
 	default:

@@ -16,7 +16,9 @@ func drawWindow(t *rapid.T, shape ConvShape, size int) Window {
 			Kernel: shape.Kernel[i], Stride: shape.Stride[i], Dilation: shape.Dilation[i], Transposed: shape.Transposed,
 			In: rapid.IntRange(1, size).Draw(t, "in"), PadBefore: rapid.IntRange(0, 3).Draw(t, "before"), PadAfter: rapid.IntRange(0, 3).Draw(t, "after"),
 		}
-		if a.Transposed {
+		if a.Transposed && !shape.Padded {
+			a.PadBefore, a.PadAfter, a.Out = 0, 0, (a.In-1)*a.Stride+a.Span()
+		} else if a.Transposed {
 			a.Out = max((a.In-1)*a.Stride+a.Span()-a.PadBefore-a.PadAfter, 1) + rapid.IntRange(0, 2).Draw(t, "extra")
 		} else {
 			a.In = max(a.In, a.Span()-a.PadBefore-a.PadAfter)
@@ -31,7 +33,7 @@ func drawGeometry(t *rapid.T, rank, maxStride int) ConvShape {
 	list := func(name string, most int) []int {
 		return rapid.SliceOfN(rapid.IntRange(1, most), rank, rank).Draw(t, name)
 	}
-	return ConvShape{Kernel: list("kernel", 6-rank), Stride: list("stride", maxStride), Dilation: list("dilation", 2)}
+	return ConvShape{Kernel: list("kernel", 6-rank), Stride: list("stride", maxStride), Dilation: list("dilation", 2), Padded: true}
 }
 
 // naiveTaps visits every tap that joins an input pixel to an output pixel, by the definition.
@@ -180,6 +182,16 @@ func TestPlanarConv(t *testing.T) {
 		s.Transposed, s.Groups = rapid.Bool().Draw(t, "transposed"), rapid.IntRange(1, 3).Draw(t, "groups")
 		s.In, s.Out = rapid.IntRange(1, 12).Draw(t, "in"), rapid.IntRange(1, 8).Draw(t, "out")
 		checkConv(t, s, []int{2000, 70}[rank-1], "planar")
+	})
+}
+
+func TestExpandingConv(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rank := rapid.IntRange(1, 2).Draw(t, "rank")
+		s := drawGeometry(t, rank, 1)
+		s.Stride, s.Dilation, s.Transposed, s.Padded = s.Kernel, []int{1, 1}[:rank], true, false
+		s.Groups, s.In, s.Out = rapid.IntRange(1, 3).Draw(t, "groups"), rapid.IntRange(1, 20).Draw(t, "in"), rapid.IntRange(1, 8).Draw(t, "out")
+		checkConv(t, s, []int{400, 24}[rank-1], "expanding")
 	})
 }
 

@@ -14,22 +14,27 @@ const (
 type MatMul struct {
 	K, N int
 
-	set     *set
-	width   int   // of a panel: the packed matrix is [panel][K][width]
-	fresh   []row // start from the bias
-	resumed []row // start from c
-	steps   []step
-	zeros   []float32
+	set       *set
+	rowStride int // of the left-hand matrix
+	width     int // of a panel: the packed matrix is [panel][K][width]
+	packedLen int
+	fresh     []row // start from the bias
+	resumed   []row // start from c
+	steps     []step
+	zeros     []float32
 }
 
 // NewMatMul prepares for a K×N right-hand matrix, with K and N at most MaxMatMulSide.
-func NewMatMul(k, n int) *MatMul {
-	m := &MatMul{K: k, N: n, set: active, width: active.panelWidth(active.product, n)}
+func NewMatMul(k, n int) *MatMul { return active.newMatMul(k, n, k) }
+
+func (s *set) newMatMul(k, n, rowStride int) *MatMul {
+	s = s.forChannels(n)
+	m := &MatMul{K: k, N: n, set: s, rowStride: rowStride, width: s.panelWidth(s.product, n), packedLen: s.packedMatrixLen(k, n)}
 	m.zeros = make([]float32, m.width)
 	m.fresh, m.resumed = make([]row, blockRows), make([]row, blockRows)
 	for i := range int32(blockRows) {
-		m.fresh[i] = row{a: i * int32(k), c: i * int32(n)}
-		m.resumed[i] = row{a: i * int32(k), c: i * int32(n), start: i * int32(n)}
+		m.fresh[i] = row{a: i * int32(rowStride), c: i * int32(n)}
+		m.resumed[i] = row{a: i * int32(rowStride), c: i * int32(n), start: i * int32(n)}
 	}
 	m.steps = make([]step, min(k, blockDepth))
 	for i := range m.steps {
@@ -44,7 +49,12 @@ const MaxMatMulSide = MaxElements / blockRows
 func (m *MatMul) panels() int { return ceilDiv(m.N, m.width) }
 
 // PackedLen is the length of a packed matrix.
-func (m *MatMul) PackedLen() int { return m.panels() * m.K * m.width }
+func (m *MatMul) PackedLen() int { return m.packedLen }
+
+func (s *set) packedMatrixLen(k, n int) int {
+	s = s.forChannels(n)
+	return k * roundUp(n, s.panelWidth(s.product, n))
+}
 
 // Pack writes b, which is K×N, or N×K if transposed, to packed. That should start on a cache line.
 func (m *MatMul) Pack(packed, b []float32, transposed bool) {
@@ -83,7 +93,7 @@ func (m *MatMul) Parts(count, rows, threads int) int {
 
 // Multiply computes the part-th of parts disjoint parts of p.
 func (m *MatMul) Multiply(p Product, part, parts int) {
-	a, b, c := p.A[:p.Rows*m.K], p.B[:m.PackedLen()], p.C[:p.Rows*m.N]
+	a, b, c := p.A[:max((p.Rows-1)*m.rowStride+m.K, 0)], p.B[:m.PackedLen()], p.C[:p.Rows*m.N]
 	firstRow, endRow, firstPanel, endPanel := 0, p.Rows, 0, m.panels()
 	// Cut the larger operand, so that each core reads only its share of it.
 	if endPanel >= parts && p.Rows < m.N {
@@ -108,7 +118,7 @@ func (m *MatMul) Multiply(p Product, part, parts int) {
 					o.finishWith(p.Clamp, nil, 0)
 				}
 				if m.K > 0 {
-					o.a, o.b = &a[r*m.K+k], &b[n*m.K+k*m.width]
+					o.a, o.b = &a[r*m.rowStride+k], &b[n*m.K+k*m.width]
 				}
 				m.set.runTiles(m.set.product, &o, table[:rows], m.steps[:min(blockDepth, m.K-k)], width)
 			}

@@ -65,8 +65,8 @@ func (c Conv) planPlanar(p Problem) *Layer {
 
 	inPixels, outPixels, taps := w.Sizes()
 	units := c.Groups * pc.bands
-	work := c.Groups * outPixels * taps * c.In * c.Out
-	tasks := min(units, roundUp(ceilDiv(work, 4*minSharedWork), partsFor(p.Batch, work, p.Threads)))
+	// Fewer than four channels are bound by loading pixels, and take as long as four.
+	tasks := tasksFor(units, c.Groups*outPixels*taps*c.In*max(c.Out, 4), p)
 	return &Layer{
 		Method: "planar", Tasks: tasks, Scratch: (c.In + c.Out) * pc.plane,
 		inLen: c.Groups * c.In * inPixels, outLen: c.Groups * c.Out * outPixels,

@@ -8,7 +8,8 @@ import (
 // PlanMaxPool plans the maximum over each window, which is NaN if any pixel is,
 // and -Inf over padding alone. Like Conv.Plan, it may return nil.
 func PlanMaxPool(channels int, p Problem) *Layer {
-	s := active.laneSlider(active.maximum, "maximum", channels, 0)
+	set := active.forChannels(channels)
+	s := set.laneSlider(set.maximum, "maximum", channels, 0)
 	s.filter = &Filter{weights: []float32{0}, bias: slices.Repeat([]float32{float32(math.Inf(-1))}, channels)}
 	s.weight = func([]Reach) int { return 0 }
 	return s.plan(p)
@@ -17,7 +18,8 @@ func PlanMaxPool(channels int, p Problem) *Layer {
 // PlanAveragePool plans the average over each window, as a depthwise convolution
 // whose weights are the reciprocal of the Divisor. Like Conv.Plan, it may return nil.
 func PlanAveragePool(channels int, countPadding bool, p Problem) *Layer {
-	s := active.laneSlider(active.depthwise, "average", channels, 0)
+	set := active.forChannels(channels)
+	s := set.laneSlider(set.depthwise, "average", channels, 0)
 	s.filter = &Filter{bias: make([]float32, channels)}
 	offsets := map[int]int{}
 	s.weight = func(reaches []Reach) int {

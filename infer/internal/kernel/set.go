@@ -20,11 +20,12 @@ type set struct {
 	name  string
 	lanes int // float32 values in a vector
 	*routines
+	half *set // one with half the lanes that this CPU also runs, or nil
 }
 
 var (
 	// sets are those that this CPU can run, fastest first.
-	sets = append(nativeSets(), &set{"portable", 1, &routinesPortable})
+	sets = append(nativeSets(), &set{name: "portable", lanes: 1, routines: &routinesPortable})
 	// active is the set in use. Packed weights keep the set that packed them.
 	active, errSelection = find(os.Getenv("MOOT_KERNELS"))
 )

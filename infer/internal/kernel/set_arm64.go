@@ -1,3 +1,3 @@
 package kernel
 
-func nativeSets() []*set { return []*set{{"neon", 4, &routinesNEON}} }
+func nativeSets() []*set { return []*set{{name: "neon", lanes: 4, routines: &routinesNEON}} }

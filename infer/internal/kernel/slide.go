@@ -81,7 +81,11 @@ func (s *slider) plan(p Problem) *Layer {
 	if w[0].Transposed {
 		workPixels = inPixels
 	}
-	parts := partsFor(p.Batch, weights*max(workPixels, 8), p.Threads)
+	work := weights * max(workPixels, 8)
+	if s.depth == 1 {
+		work *= 2 // every product has a load of its own
+	}
+	parts := partsFor(p.Batch, work, p.Threads)
 
 	// Cut the larger operand, so that each core reads only its share of it.
 	bandCount := ceilDiv(outPixels, max(bandFloats/(s.inChannels+s.outChannels), minBandPixels))
@@ -90,8 +94,7 @@ func (s *slider) plan(p Problem) *Layer {
 		slabs, parts = min(parts, len(s.panels)), 1
 	}
 	bands := schedule.bands(roundUp(bandCount, parts))
-	// Tasks are runs of bands, long enough that claiming one costs little.
-	runs := min(len(bands), roundUp(ceilDiv(weights*workPixels, 4*minSharedWork), parts))
+	runs := tasksFor(len(bands), work/slabs, Problem{Batch: p.Batch, Threads: parts})
 
 	return &Layer{
 		Method: s.method, InputLast: s.inputLast, OutputLast: true, Tasks: runs * slabs,

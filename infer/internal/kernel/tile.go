@@ -50,16 +50,31 @@ func (o *operands) finishWith(clamp Clamp, residual []float32, offset int) {
 // runTiles computes width columns of the given rows. It uses tiles of nearly
 // equal height, since a short one cannot hide the latency of its sums.
 func (s *set) runTiles(family tileFamily, o *operands, rows []row, steps []step, width int) {
-	vectors := ceilDiv(width, s.lanes)
-	byHeight, tail := family[vectors-1], width-(vectors-1)*s.lanes
-	tiles := ceilDiv(len(rows), len(byHeight))
-	for tiles > 0 {
-		height := ceilDiv(len(rows), tiles)
-		count := len(rows) - (height-1)*tiles
-		byHeight[height-1](o.c, o.a, o.b, o.start, o.residual, &rows[0].a, (*int32)(unsafe.Pointer(unsafe.SliceData(steps))),
-			count, len(steps), tail, o.finish, o.clamp.Low, o.clamp.High)
-		rows, tiles = rows[count*height:], tiles-count
+	byHeight, tail := family[0], width
+	for i := 1; tail > s.lanes; i++ {
+		byHeight, tail = family[i], tail-s.lanes
 	}
+	height, count, shorter := len(rows), 1, 0
+	if height > len(byHeight) {
+		tiles := ceilDiv(len(rows), len(byHeight))
+		height = ceilDiv(len(rows), tiles)
+		shorter = height*tiles - len(rows)
+		count = tiles - shorter
+	}
+	table := (*int32)(unsafe.Pointer(unsafe.SliceData(steps)))
+	byHeight[height-1](o.c, o.a, o.b, o.start, o.residual, &rows[0].a, table, count, len(steps), tail, o.finish, o.clamp.Low, o.clamp.High)
+	if shorter > 0 {
+		byHeight[height-2](o.c, o.a, o.b, o.start, o.residual, &rows[count*height].a, table, shorter, len(steps), tail, o.finish, o.clamp.Low, o.clamp.High)
+	}
+}
+
+// forChannels returns the set for rows of so many channels: the narrowest whose
+// vector holds them, since a half-empty vector straddles cache lines for nothing.
+func (s *set) forChannels(n int) *set {
+	if s.half != nil && n <= s.half.lanes {
+		return s.half
+	}
+	return s
 }
 
 // panelWidth divides n columns evenly into panels that fit a family's widest tile.

@@ -71,8 +71,12 @@ type winogradConv struct {
 	zeros         []float32
 }
 
-// winogradFloats is the transformed block: a fraction of a second-level cache.
-const winogradFloats = 48 << 10
+const (
+	// winogradFloats is the transformed block: a fraction of a second-level cache.
+	winogradFloats = 48 << 10
+	// slabChannels is the least share of the output channels that keeps a tile busy.
+	slabChannels = 32
+)
 
 func (c Conv) planWinograd(p Problem) *Layer {
 	wc := &winogradConv{Conv: c, clamp: p.Clamp, outer: p.Window[0], inner: p.Window[1], pooled: p.Pool, width: c.directWidth()}
@@ -87,7 +91,7 @@ func (c Conv) planWinograd(p Problem) *Layer {
 
 	parts := partsFor(p.Batch, max(patches, 8)*points*c.In*c.Out, p.Threads)
 	wc.slabs = 1
-	if panels := ceilDiv(c.Out, wc.width); patches < 8*parts && panels >= parts {
+	if patches < 8*parts && c.Out >= parts*slabChannels {
 		wc.slabs, parts = parts, 1
 	}
 	wc.shares = max(min(roundUp(ceilDiv(patches, max(winogradFloats/(points*wc.patchStride), 24)), parts), patches), 1)
@@ -111,7 +115,8 @@ func (c Conv) planWinograd(p Problem) *Layer {
 
 func (wc *winogradConv) run(task int, image Images, scratch []float32) {
 	first, end := share(wc.down*wc.across, task%wc.shares, wc.shares)
-	firstPanel, endPanel := share(ceilDiv(wc.Out, wc.width), task/wc.shares, wc.slabs)
+	from, to := share(ceilDiv(wc.Out, slabChannels), task/wc.shares, wc.slabs)
+	from, to = from*slabChannels, min(to*slabChannels, wc.Out)
 	// The sums at each point replace the inputs of the point before, which are still in cache.
 	temp, sums := &scratch[0], scratch[points*lineFloats:]
 	inputs, border := sums[wc.pointStride:], sums[(points+1)*wc.pointStride:]
@@ -120,13 +125,16 @@ func (wc *winogradConv) run(task int, image Images, scratch []float32) {
 		pixels, rowStride := wc.patchInput(patch, image.In, border)
 		wc.set.winogradInput(&inputs[(patch-first)*wc.patchStride], pixels, temp, rowStride, wc.In, wc.pointStride, wc.In)
 	}
-	o := operands{start: &wc.zeros[0]}
+	o, firstPanel := operands{start: &wc.zeros[0]}, from/wc.width
+	wholeTo := roundUp(to, wc.set.lanes)
 	for point := range points {
 		o.a = &inputs[point*wc.pointStride]
-		for panel := firstPanel; panel < endPanel; panel++ {
-			o.b = &image.Filter.weights[(panel*points+point)*wc.In*wc.width]
-			o.c = &sums[point*wc.pointStride+panel*wc.width]
-			wc.set.runTiles(wc.set.product, &o, wc.rows[:end-first], wc.steps, min(wc.width, roundUp(wc.Out-panel*wc.width, wc.set.lanes)))
+		for n, panel := from, firstPanel; n < to; panel++ {
+			column := n - panel*wc.width
+			width := min(wc.width-column, wholeTo-n)
+			o.b, o.c = &image.Filter.weights[(panel*points+point)*wc.In*wc.width+column], &sums[point*wc.pointStride+n]
+			wc.set.runTiles(wc.set.product, &o, wc.rows[:end-first], wc.steps, width)
+			n += width
 		}
 	}
 
@@ -134,14 +142,12 @@ func (wc *winogradConv) run(task int, image Images, scratch []float32) {
 	if wc.pooled {
 		output, side, height, width = wc.set.winogradPooled, side/2, height/2, width/2
 	}
-	n := firstPanel * wc.width
-	channels := min(endPanel*wc.width, wc.Out) - n
 	for patch := first; patch < end; patch++ {
 		y, x := patch/wc.across*side, patch%wc.across*side
-		at := (y*width+x)*wc.Out + n
+		at := (y*width+x)*wc.Out + from
 		o.finishWith(wc.clamp, image.Residual, at)
-		output(&image.Out[at], &sums[(patch-first)*wc.patchStride+n], temp, &image.Filter.bias[n], o.residual,
-			width*wc.Out, wc.Out, wc.pointStride, channels, height-y, width-x, o.finish, wc.clamp.Low, wc.clamp.High)
+		output(&image.Out[at], &sums[(patch-first)*wc.patchStride+from], temp, &image.Filter.bias[from], o.residual,
+			width*wc.Out, wc.Out, wc.pointStride, to-from, height-y, width-x, o.finish, wc.clamp.Low, wc.clamp.High)
 	}
 }
 

@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"slices"
+
 	"github.com/moot/moot/infer/internal/graph"
 	"github.com/moot/moot/infer/internal/kernel"
 	"github.com/moot/moot/infer/internal/tensor"
@@ -20,8 +22,10 @@ func PrefersChannelsLast(node *graph.Node) bool {
 	if weights == nil || weights.Const == nil {
 		return true
 	}
+	list := func(name string) []int { return graph.Attr[[]int](node, name, nil) }
 	c := convolution{groups: graph.Attr(node, "group", 1), sliding: sliding{
-		strides: graph.Attr[[]int](node, "strides", nil), dilations: graph.Attr[[]int](node, "dilations", nil),
+		strides: list("strides"), dilations: list("dilations"), pads: list("pads"),
+		outputPadding: list("output_padding"), outputShape: list("output_shape"),
 		transposed: node.Op == "ConvTranspose",
 	}}
 	return len(weights.Const.Shape) < 3 || c.groups < 1 || c.shape(weights.Const.Shape).ChannelsLast()
@@ -70,6 +74,7 @@ func (c *convolution) shape(weights []int) kernel.ConvShape {
 	s := kernel.ConvShape{
 		Groups: c.groups, In: weights[1], Out: weights[0] / c.groups,
 		Kernel: weights[2:], Stride: c.strides, Dilation: c.dilations, Transposed: c.transposed,
+		Padded: slices.ContainsFunc(slices.Concat(c.pads, c.outputPadding, c.outputShape), func(n int) bool { return n != 0 }),
 	}
 	if c.transposed {
 		s.In, s.Out = s.Out, s.In
