@@ -15,6 +15,7 @@ import (
 	"github.com/moot/moot/export"
 	"github.com/moot/moot/infer"
 	"github.com/moot/moot/modelzoo/advocacy"
+	"github.com/moot/moot/modelzoo/generator"
 )
 
 // benchCase is one row of the table.
@@ -87,6 +88,26 @@ func ownCases(exported string) ([]benchCase, error) {
 			return nil, err
 		}
 		cases = append(cases, single(variant.name, file))
+	}
+	generators, err := generatorCases()
+	return append(cases, generators...), err
+}
+
+func generatorCases() (cases []benchCase, err error) {
+	for _, config := range []generator.Config{{Architecture: generator.Paper, Width: 128}, {Architecture: generator.Set, Width: 128}} {
+		net, err := generator.New(config)
+		if err != nil {
+			return nil, err
+		}
+		file, err := export.Untrained(generator.Family, config, net.Params())
+		if err != nil {
+			return nil, err
+		}
+		c := single(string(config.Architecture)+" generator", file)
+		c.gorgonia = true
+		many := single(c.name, file)
+		many.batch = 64
+		cases = append(cases, c, many)
 	}
 	return cases, nil
 }

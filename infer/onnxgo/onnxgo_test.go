@@ -18,6 +18,7 @@ import (
 	"github.com/moot/moot/internal/onnx"
 	"github.com/moot/moot/internal/onnx/build"
 	"github.com/moot/moot/modelzoo/advocacy"
+	"github.com/moot/moot/modelzoo/generator"
 	"github.com/moot/moot/modelzoo/nn"
 )
 
@@ -52,7 +53,13 @@ func networks() map[string][]byte {
 	}
 	small, series := advocacy.Paper(2, 1, 16, 16), advocacy.Paper(3, 2, 21)
 	residual := func(c *advocacy.Config) { c.AdvocateBlocks, c.JudgeBlocks = 2, 2 }
+	generatorOf := func(a generator.Architecture) []byte {
+		c := generator.Config{Architecture: a, Width: 8}
+		return must(export.Untrained(generator.Family, c, must(generator.New(c)).Params()))
+	}
 	return map[string][]byte{
+		"paper generator":   generatorOf(generator.Paper),
+		"set generator":     generatorOf(generator.Set),
 		"paper":             untrained(advocacy.Paper(10, 1, 28, 28)),
 		"colour, odd sides": untrained(advocacy.Paper(3, 3, 18, 15)),
 		"series":            untrained(series),

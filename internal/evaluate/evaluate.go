@@ -138,7 +138,7 @@ func scoreGenerator(ctx context.Context, runner Runner, source string, tasks int
 func Boundaries(ctx context.Context, runner Runner) generator.Func {
 	return func(data []float32, batch int) ([]float32, error) {
 		x := infer.NewTensor(data, batch, generator.InHandRows, generator.RowSize)
-		out, err := runner.Run(ctx, map[string]infer.Tensor{"data": x})
-		return out["mean"].Float32s(), err
+		out, err := runner.Run(ctx, map[string]infer.Tensor{generator.InputName: x})
+		return out[generator.MeanName].Float32s(), err
 	}
 }
