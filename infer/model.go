@@ -26,6 +26,7 @@ type Model struct {
 	metadata        map[string]string
 	summary         Summary
 	program         *plan.Program
+	classifier      classifier
 }
 
 // Run computes all the model's outputs from all its inputs, both by name.

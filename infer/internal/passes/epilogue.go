@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/moot/moot/infer/internal/graph"
+	"github.com/moot/moot/infer/internal/ops"
 	"github.com/moot/moot/infer/internal/tensor"
 )
 
@@ -38,12 +39,12 @@ func (e *editor) host(n *graph.Node, operators ...string) *graph.Node {
 	return host
 }
 
-func isClamped(n *graph.Node) bool { return n.Attrs[attrMin] != nil || n.Attrs[attrMax] != nil }
+func isClamped(n *graph.Node) bool { return n.Attrs[ops.AttrMin] != nil || n.Attrs[ops.AttrMax] != nil }
 
 func (e *editor) withResidual(n *graph.Node) *graph.Node {
 	for _, i := range []int{1, 0} {
 		host, residual := e.sole(n.In[i], convolutions...), n.In[1-i]
-		if host == nil || residual.Const != nil || isClamped(host) || host.Attrs[attrMaxPool] != nil || hasResidual(host) {
+		if host == nil || residual.Const != nil || isClamped(host) || host.Attrs[ops.AttrMaxPool] != nil || hasResidual(host) {
 			continue
 		}
 		if rank := e.rank(residual); rank == unknownRank || rank != e.rank(n.In[i]) {
@@ -70,9 +71,9 @@ func (e *editor) withClamp(n *graph.Node) *graph.Node {
 	// Clamping twice is clamping once, to the first bounds as the second clamp leaves them.
 	infinity := float32(math.Inf(1))
 	fused := variant(host)
-	fused.Attrs = host.Attrs.With(attrMin, min(max(graph.Attr(host, attrMin, -infinity), low), high))
-	if high = min(max(graph.Attr(host, attrMax, infinity), low), high); high != infinity {
-		fused.Attrs[attrMax] = high
+	fused.Attrs = host.Attrs.With(ops.AttrMin, min(max(graph.Attr(host, ops.AttrMin, -infinity), low), high))
+	if high = min(max(graph.Attr(host, ops.AttrMax, infinity), low), high); high != infinity {
+		fused.Attrs[ops.AttrMax] = high
 	}
 	return fused
 }
@@ -105,11 +106,11 @@ func (e *editor) withPooling(n *graph.Node) *graph.Node {
 	case !twoByTwo("kernel_shape") || !twoByTwo("strides") || !allEqual(n, "pads", 0) || !allEqual(n, "dilations", 1) ||
 		graph.Attr(n, "ceil_mode", 0) != 0 || hasAutoPad(n) && graph.Attr(n, "auto_pad", "") != "VALID" || e.rank(n.In[0]) != 4:
 		e.decline(n, "not fused into %s: only a 2×2 window with stride 2 and no padding is", host.Label())
-	case hasResidual(host) || host.Attrs[attrMaxPool] != nil:
+	case hasResidual(host) || host.Attrs[ops.AttrMaxPool] != nil:
 		e.decline(n, "not fused into %s: it already adds a residual or pools", host.Label())
 	default:
 		fused := variant(host)
-		fused.Attrs = host.Attrs.With(attrMaxPool, 1)
+		fused.Attrs = host.Attrs.With(ops.AttrMaxPool, 1)
 		return fused
 	}
 	return nil

@@ -14,15 +14,6 @@ const (
 	residualInput = 3
 )
 
-// Attributes that only passes write. After the bias comes the residual, then the clamp, then the pooling.
-const (
-	attrMin        = "moot.min"
-	attrMax        = "moot.max"
-	attrMaxPool    = "moot.max_pool"
-	attrInputLast  = "moot.input_last"
-	attrOutputLast = "moot.output_last"
-)
-
 var (
 	convolutions = []string{"Conv", "ConvTranspose"}
 	linearOps    = []string{"Conv", "ConvTranspose", "Gemm", "MatMul"}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/moot/moot/infer/internal/graph"
+	"github.com/moot/moot/infer/internal/ops"
 	"github.com/moot/moot/infer/internal/tensor"
 )
 
@@ -119,13 +120,13 @@ func (e *editor) layOutLayer(n *graph.Node, rank int) {
 	}
 	last := variant(n)
 	if twin := e.twin(n.In[0]); twin != nil {
-		last.In[0], last.Attrs = twin, n.Attrs.With(attrInputLast, 1)
+		last.In[0], last.Attrs = twin, n.Attrs.With(ops.AttrInputLast, 1)
 	}
-	if !prefersLast(last) {
+	if !ops.PrefersChannelsLast(last) {
 		e.replace(n, last)
 		return
 	}
-	last.Attrs = last.Attrs.With(attrOutputLast, 1)
+	last.Attrs = last.Attrs.With(ops.AttrOutputLast, 1)
 	if residual := n.Input(residualInput); residual != nil {
 		last.In[residualInput] = e.inLast(residual, rank)
 	}
@@ -259,14 +260,13 @@ func absorbTranspose(e *editor, n *graph.Node) {
 	if host == nil || len(host.Out) != 1 || hasResidual(host) || !isImageRank(rank) || rank != e.rank(n.In[0]) {
 		return
 	}
-	wanted, isLast := toLast(rank), graph.Attr(host, attrOutputLast, 0)
+	wanted, isLast := toLast(rank), graph.Attr(host, ops.AttrOutputLast, 0)
 	if isLast == 1 {
 		wanted = toFirst(rank)
 	}
 	if slices.Equal(permOf(n), wanted) {
 		fused := variant(host)
-		fused.Attrs = host.Attrs.With(attrOutputLast, 1-isLast)
+		fused.Attrs = host.Attrs.With(ops.AttrOutputLast, 1-isLast)
 		e.replace(n, fused)
 	}
 }
-func prefersLast(*graph.Node) bool { return true }

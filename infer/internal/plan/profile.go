@@ -3,8 +3,10 @@ package plan
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/moot/moot/infer/internal/graph"
 	"github.com/moot/moot/infer/internal/ops"
 	"github.com/moot/moot/infer/internal/tensor"
 )
@@ -24,7 +26,7 @@ type Profile struct {
 type Step struct {
 	Op     string  // with what was fused into it, as in "Conv+Relu+MaxPool"
 	Name   string  // of the node in the file
-	Method string  // the algorithm, where there is a choice
+	Method string  // the algorithm, or the part of an operator that takes several steps
 	Inputs [][]int // shapes
 	Output []int
 	FLOPs  int64         // of the plain algorithm, a multiply-add being two; 0 if it mostly moves data
@@ -50,7 +52,10 @@ func (p *Program) Profile(ctx context.Context, inputs []tensor.Tensor, runs int)
 		return nil, err
 	}
 	for i, step := range s.steps {
-		described := Step{Op: step.Op.Node.Op + step.Op.Node.Fused, Name: step.origin.Name, Method: step.Method, FLOPs: step.FLOPs}
+		described := Step{Op: step.origin.Op + step.origin.Fused, Name: step.origin.Name, Method: step.Method, FLOPs: step.FLOPs}
+		if part := step.Op.Node.Op; part != step.origin.Op && !strings.HasPrefix(part, graph.InternalPrefix) {
+			described.Method = strings.TrimSpace(part + " " + step.Method)
+		}
 		for _, x := range step.In {
 			if x != nil {
 				described.Inputs = append(described.Inputs, slices.Clone(x.Shape))

@@ -1,0 +1,143 @@
+package infer
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/moot/moot/internal/modelcard"
+	"github.com/moot/moot/internal/preprocess"
+)
+
+// A Prediction is a classifier's answer for one example.
+type Prediction struct {
+	Label         string    // of the most probable class
+	Class         int       // its place in Labels
+	Labels        []string  // of every class
+	Probabilities []float32 // in the order of Labels
+	// Evidence is an advocacy net's attention maps: [advocates, channels, height, width] or
+	// [advocates, channels, steps]. It is the zero Tensor for a model without advocates.
+	Evidence Tensor
+}
+
+// ClassifyImage classifies a picture with an image model that moot exported. The picture must have the
+// model's width and height. It is converted to grey or colour as needed, and transparency to black.
+func (m *Model) ClassifyImage(ctx context.Context, picture image.Image) (Prediction, error) {
+	c, err := m.classifierFor(preprocess.Image)
+	if err != nil {
+		return Prediction{}, err
+	}
+	if picture == nil {
+		return Prediction{}, fmt.Errorf("%w: the picture is nil", ErrInput)
+	}
+	channels, height, width := c.shape[0], c.shape[1], c.shape[2]
+	if channels != 1 && channels != 3 {
+		return Prediction{}, fmt.Errorf("%w: the model takes %d channels, and a picture has 1 or 3; use Run", ErrInput, channels)
+	}
+	if size := picture.Bounds().Size(); size != image.Pt(width, height) {
+		return Prediction{}, fmt.Errorf("%w: the picture is %d×%d, and the model takes %d×%d", ErrInput, size.X, size.Y, width, height)
+	}
+	return m.classify(ctx, c, preprocess.Pixels(picture, channels))
+}
+
+// ClassifySeries classifies a series, given as [channel][step] in its own units, with a series model that
+// moot exported. It must have the model's channels and length. NaN is a value that is not yet measured.
+func (m *Model) ClassifySeries(ctx context.Context, series [][]float32) (Prediction, error) {
+	c, err := m.classifierFor(preprocess.Series)
+	if err != nil {
+		return Prediction{}, err
+	}
+	if len(series) != c.shape[0] {
+		return Prediction{}, fmt.Errorf("%w: the series has %d channels, and the model takes %d", ErrInput, len(series), c.shape[0])
+	}
+	for i, channel := range series {
+		if len(channel) != c.shape[1] {
+			return Prediction{}, fmt.Errorf("%w: channel %d has %d steps, and the model takes %d", ErrInput, i, len(channel), c.shape[1])
+		}
+	}
+	x := slices.Concat(series...)
+	c.spec.NormaliseSeries(x)
+	return m.classify(ctx, c, x)
+}
+
+// A classifier is what a model's card says about using it. It is read when first
+// needed, so that a program that only calls Run does not link the JSON decoder.
+type classifier struct {
+	once   sync.Once
+	err    error
+	labels []string
+	spec   preprocess.Spec
+	shape  []int // of one example
+}
+
+// exampleRank gives the number of axes in one example of each kind.
+var exampleRank = map[preprocess.Kind]int{preprocess.Image: 3, preprocess.Series: 2, preprocess.Table: 1}
+
+// classifierFor returns the model's classifier, if it takes examples of the given kind.
+func (m *Model) classifierFor(kind preprocess.Kind) (*classifier, error) {
+	c := &m.classifier
+	c.once.Do(func() { c.err = c.read(m) })
+	if c.err != nil {
+		return nil, c.err
+	}
+	if c.spec.Kind != kind {
+		return nil, fmt.Errorf("%w: the model takes %s data, not %s data", ErrInput, c.spec.Kind, kind)
+	}
+	return c, nil
+}
+
+func (c *classifier) read(m *Model) error {
+	card, err := modelcard.Read(m.metadata)
+	if err != nil {
+		return err
+	}
+	if len(card.Labels) == 0 || card.Preprocessing == nil {
+		return fmt.Errorf("this %s model is not a classifier with labels and preprocessing; use Run", card.Kind)
+	}
+	c.labels = card.Labels
+	if err := json.Unmarshal(card.Preprocessing, &c.spec); err != nil {
+		return fmt.Errorf("%w: its preprocessing: %w", ErrMalformed, err)
+	}
+	if err := c.spec.Check(); err != nil {
+		return fmt.Errorf("%w: its preprocessing: %w", ErrMalformed, err)
+	}
+	if len(m.inputs) == 1 && len(m.inputs[0].Shape) > 0 {
+		for _, d := range m.inputs[0].Shape[1:] {
+			c.shape = append(c.shape, d.Size)
+		}
+	}
+	if len(c.shape) == 0 || len(c.shape) != exampleRank[c.spec.Kind] || slices.Min(c.shape) < 1 ||
+		len(c.spec.Channels) > 0 && len(c.spec.Channels) != c.shape[0] {
+		return fmt.Errorf("%w: its inputs %v do not suit its preprocessing for %s data", ErrMalformed, m.inputs, c.spec.Kind)
+	}
+	return nil
+}
+
+// classify runs the model on one preprocessed example.
+func (m *Model) classify(ctx context.Context, c *classifier, x []float32) (Prediction, error) {
+	out, err := m.Run(ctx, map[string]Tensor{m.inputs[0].Name: NewTensor(x, append([]int{1}, c.shape...)...)})
+	if err != nil {
+		return Prediction{}, err
+	}
+	p := Prediction{Labels: slices.Clone(c.labels), Probabilities: out["probabilities"].Float32s()}
+	if len(p.Probabilities) != len(p.Labels) {
+		return Prediction{}, fmt.Errorf("%w: it has %d labels and %d probabilities", ErrMalformed, len(p.Labels), len(p.Probabilities))
+	}
+	best := slices.Max(p.Probabilities)
+	if math.IsNaN(float64(best)) {
+		return Prediction{}, fmt.Errorf("%w: %w", ErrInput, errNoAnswer)
+	}
+	p.Class = slices.Index(p.Probabilities, best)
+	p.Label = p.Labels[p.Class]
+	if maps := out["attention"].t; len(maps.Shape) > 0 && maps.Shape[0] == 1 {
+		p.Evidence = Tensor{maps.Reshape(maps.Shape[1:]...)}
+	}
+	return p, nil
+}
+
+var errNoAnswer = errors.New("the probabilities are not numbers; the example may hold NaN, infinite or huge values")
