@@ -11,11 +11,15 @@ package basic
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/moot/moot/internal/onnx"
 	"github.com/moot/moot/internal/onnx/build"
 )
+
+// loweredKey marks, in its metadata, a model that needs no second rewrite.
+const loweredKey = "moot.basic"
 
 // rules rewrite one node each, and return its only output.
 var rules = map[string]func(*lowering, *node) value{
@@ -59,6 +63,9 @@ func require(ok bool, format string, args ...any) {
 // Lower returns a model with m's inputs, outputs and metadata. The model must
 // be one that infer has checked, with the batch as the first axis of every value.
 func Lower(m *onnx.Model) (lowered *onnx.Model, err error) {
+	if m.Metadata[loweredKey] != "" {
+		return m, nil
+	}
 	where := "the inputs"
 	defer func() {
 		if reason := recover(); reason != nil { // shapes that disagree are only found here, by a bad index
@@ -85,7 +92,8 @@ func Lower(m *onnx.Model) (lowered *onnx.Model, err error) {
 		l.output(out)
 	}
 	lowered = l.graph.Model()
-	lowered.Metadata = m.Metadata
+	maps.Copy(lowered.Metadata, m.Metadata)
+	lowered.Metadata[loweredKey] = "1"
 	return lowered, nil
 }
 
