@@ -65,7 +65,7 @@ type pooling struct{ sliding }
 func (n *Node) pooling() pooling {
 	pool := pooling{n.sliding()}
 	n.Require(len(pool.kernel) > 0, "attribute kernel_shape is missing")
-	pool.ceil = n.Bool("ceil_mode", false)
+	pool.ceil, pool.overhangs = n.Bool("ceil_mode", false), true
 	return pool
 }
 

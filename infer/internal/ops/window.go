@@ -23,7 +23,7 @@ const (
 type sliding struct {
 	autoPad                          string
 	kernel, strides, dilations, pads []int
-	ceil                             bool
+	ceil, overhangs                  bool // for pooling
 
 	transposed                 bool
 	outputPadding, outputShape []int
@@ -81,7 +81,7 @@ func (s sliding) window(p *Plan, image, size []int) kernel.Window {
 			PadBefore: pads[i], PadAfter: pads[rank+i], Transposed: s.transposed,
 		}
 		if s.transposed {
-			s.spread(&w[i], extra[i], wanted[i])
+			s.spread(p, &w[i], extra[i], wanted[i])
 		} else {
 			s.slide(&w[i])
 		}
@@ -113,6 +113,11 @@ func (s sliding) slide(a *kernel.Axis) {
 		room += a.Stride - 1
 	}
 	a.Out = max(room+a.Stride, 0) / a.Stride
+	// ONNX's shape inference rounds towards zero, so one pooling window may overhang a
+	// small image. ONNX Runtime does the same, and Paddle's models count on it.
+	if s.overhangs && !s.ceil && a.In > 0 && room > -a.Stride {
+		a.Out = max(a.Out, 1)
+	}
 	// Rounding up must not add a window that starts past the image.
 	if s.ceil && a.Out > 0 && (a.Out-1)*a.Stride >= a.PadBefore+a.In {
 		a.Out--
@@ -120,10 +125,11 @@ func (s sliding) slide(a *kernel.Axis) {
 }
 
 // spread sets the output length of a transposed axis, to wanted unless that is 0.
-func (s sliding) spread(a *kernel.Axis, extra, wanted int) {
+func (s sliding) spread(p *Plan, a *kernel.Axis, extra, wanted int) {
 	full := (a.In-1)*a.Stride + a.Span() + extra
 	switch {
 	case wanted > 0:
+		p.Require(wanted < full+max(a.Stride, a.Dilation), "output_shape has %d, but the input spreads only to %d", wanted, full)
 		a.Out = wanted
 		s.padEvenly(a, full-a.Out)
 	case s.same():
