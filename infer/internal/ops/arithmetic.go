@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/moot/moot/infer/internal/fmath"
+	"github.com/moot/moot/infer/internal/kernel"
 	"github.com/moot/moot/infer/internal/tensor"
 )
 
@@ -20,10 +21,18 @@ func init() {
 	register("PRelu", buildPRelu)
 }
 
+var zips = map[string]kernel.Zip{
+	"Add": kernel.ZipAdd, "Sub": kernel.ZipSub, "Mul": kernel.ZipMul, "Div": kernel.ZipDiv,
+	"Max": kernel.ZipMax, "Min": kernel.ZipMin, "PRelu": kernel.ZipLeak,
+}
+
 // binary declares two inputs and an output of one type, and returns the loop for op on that type.
 func binary(n *Node, op string, allowed Types) block {
 	t := n.alike(2, allowed)
 	n.Outputs(t)
+	if zip := zips[op]; t == tensor.Float32 && zip != nil {
+		return zipping(zip)
+	}
 	return byNumber(t, arithmetic[float32], arithmetic[float64], arithmetic[int64],
 		arithmetic[int32], arithmetic[int8], arithmetic[uint8])(op)
 }
@@ -142,7 +151,7 @@ func buildPow(n *Node) Planner {
 	n.Outputs(t)
 	// Only a constant of the model picks a shortcut, so that the bits do not depend on the shapes.
 	if k, ok := n.Const(1); ok && k.Len() == 1 && Floats.Has(t) {
-		if shortcut := powShortcuts[k.Floats()[0]]; shortcut != nil {
+		if shortcut := powShortcut(k.Floats()[0]); shortcut != nil {
 			return func(p *Plan) Kernel {
 				return p.Return(p.Reshape(shortcut(p, p.In[0]), p.broadcast(p.Shape(0), k.Shape)...))
 			}
@@ -160,11 +169,19 @@ func buildPow(n *Node) Planner {
 	}
 }
 
-var powShortcuts = map[float64]func(p *Plan, x *Operand) *Operand{
-	1:    func(_ *Plan, x *Operand) *Operand { return x },
-	2:    func(p *Plan, x *Operand) *Operand { return p.do("Mul", x, x) },
-	3:    func(p *Plan, x *Operand) *Operand { return p.do("Mul", p.do("Mul", x, x), x) },
-	-1:   func(p *Plan, x *Operand) *Operand { return p.do("Reciprocal", x) },
-	0.5:  func(p *Plan, x *Operand) *Operand { return p.do("Sqrt", x) },
-	-0.5: func(p *Plan, x *Operand) *Operand { return p.do("Reciprocal", p.do("Sqrt", x)) },
+// powShortcut returns a way to raise floats to the power k with vector kernels, or nil.
+func powShortcut(k float64) func(p *Plan, x *Operand) *Operand {
+	switch {
+	case k == 1:
+		return func(_ *Plan, x *Operand) *Operand { return x }
+	case k == 2 || k == 3 || k == 4:
+		return func(p *Plan, x *Operand) *Operand { return p.do("Mul", powShortcut(k-1)(p, x), x) }
+	case k == 0.5:
+		return func(p *Plan, x *Operand) *Operand { return p.do("Sqrt", x) }
+	case k == -0.5 || k == -1:
+		return func(p *Plan, x *Operand) *Operand { return p.do("Reciprocal", powShortcut(-k)(p, x)) }
+	case math.Abs(k) < 4 && k != math.Floor(k): // Its error grows with |k ln x|, to 1e-5 at the ends of the range.
+		return func(p *Plan, x *Operand) *Operand { return p.do("Exp", p.byConstant("Mul", p.do("Log", x), k)) }
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"github.com/moot/moot/infer/internal/kernel"
 	"github.com/moot/moot/infer/internal/strided"
 )
 
@@ -70,5 +71,15 @@ func pairwise[T, R any](f func(a, b T) R) block {
 			}
 			at.Advance(&loop.Rows, 1)
 		}
+	}
+}
+
+// zipping is pairwise for a vector kernel.
+func zipping(zip kernel.Zip) block {
+	return func(c *Call, loop *strided.Loop, at strided.Offsets, rows, cols int) {
+		operand := func(i int) kernel.Matrix {
+			return kernel.Matrix{Data: elements[float32](c.In[i-1])[at[i]:], Stride: loop.Rows.Step[i], Step: loop.Cols.Step[i]}
+		}
+		zip.Broadcast(elements[float32](c.Out[0])[at[0]:], operand(1), operand(2), rows, cols)
 	}
 }

@@ -2,7 +2,9 @@ package ops
 
 import (
 	"slices"
+	"unsafe"
 
+	"github.com/moot/moot/infer/internal/kernel"
 	"github.com/moot/moot/infer/internal/tensor"
 )
 
@@ -47,6 +49,10 @@ func concat[T word](rows, width int) span {
 
 // copyRows copies a matrix between arrays whose rows start yStride and xStride elements apart.
 func copyRows[T word](y, x []T, rows, cols, yStride, xStride int) {
+	if unsafe.Sizeof(y[0]) == 4 && cols > 1 && cols <= 256 { // Moving floats changes no bit.
+		kernel.CopyRows(tensor.Cast[float32](y), tensor.Cast[float32](x), yStride, xStride, rows, cols)
+		return
+	}
 	if cols <= 4 { // Too short to repay a call to copy.
 		for col := range cols {
 			for row := range rows {

@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"github.com/moot/moot/infer/internal/kernel"
 	"github.com/moot/moot/infer/internal/strided"
 	"github.com/moot/moot/infer/internal/tensor"
 )
@@ -48,17 +49,44 @@ func (p *Plan) rootMeanSquare(x *Operand, axes []int, epsilon float64) *Operand 
 	return p.do("Sqrt", p.byConstant("Add", p.reduce("ReduceMean", p.do("Mul", x, x), axes...), epsilon))
 }
 
-// standardize returns (x - mean) / deviation over the axes from the given one on, and its parts.
-func (p *Plan) standardize(x *Operand, from int, epsilon float64) (y, mean, inverseDeviation *Operand) {
-	axes := sequence(from, len(x.Shape))
-	mean = p.reduce("ReduceMean", x, axes...)
-	centred := p.do("Sub", x, mean)
-	inverseDeviation = p.do("Reciprocal", p.rootMeanSquare(centred, axes, epsilon))
-	return p.do("Mul", centred, inverseDeviation), mean, inverseDeviation
+// normalize divides x, centred if asked, by its root mean square over the axes from the given one on.
+// It then applies scale and shift, which may be nil.
+func (p *Plan) normalize(x *Operand, from int, centred bool, epsilon float64, scale, shift *Operand) *Operand {
+	row := x.Shape[from:]
+	if x.Type == tensor.Float32 {
+		var fusedScale, fusedShift *Operand
+		spansRow := func(v *Operand) bool { return v != nil && slices.Equal(v.Shape, row) }
+		if spansRow(scale) {
+			if fusedScale, scale = scale, nil; spansRow(shift) {
+				fusedShift, shift = shift, nil
+			}
+		}
+		x = p.byRows(tensor.Count(row), func(c *Call, y, x, scratch []float32, n int) {
+			kernel.Normalization{Centred: centred, Epsilon: float32(epsilon), Scale: In[float32](c, 1), Shift: In[float32](c, 2)}.Apply(y, x, scratch, n)
+		}, x, fusedScale, fusedShift)
+	} else {
+		axes := sequence(from, len(x.Shape))
+		if centred {
+			x = p.centre(x, axes)
+		}
+		x = p.do("Div", x, p.rootMeanSquare(x, axes, epsilon))
+	}
+	return p.affine(x, scale, shift)
 }
 
+func (p *Plan) centre(x *Operand, axes []int) *Operand {
+	return p.do("Sub", x, p.reduce("ReduceMean", x, axes...))
+}
+
+// affine returns x·scale + shift. Either may be nil.
 func (p *Plan) affine(x, scale, shift *Operand) *Operand {
-	return p.do("Add", p.do("Mul", x, scale), shift)
+	if scale != nil {
+		x = p.do("Mul", x, scale)
+	}
+	if shift != nil {
+		x = p.do("Add", x, shift)
+	}
+	return x
 }
 
 func buildBatchNorm(n *Node) Planner {
@@ -83,8 +111,8 @@ func buildInstanceNorm(n *Node) Planner {
 	epsilon := normalizing(n, 3)
 	return func(p *Plan) Kernel {
 		p.ranked(0, 2, maxRank)
-		y, _, _ := p.standardize(p.In[0], 2, epsilon)
-		return p.Return(p.affine(y, p.perChannel(1, y), p.perChannel(2, y)))
+		x := p.In[0]
+		return p.Return(p.normalize(x, 2, true, epsilon, p.perChannel(1, x), p.perChannel(2, x)))
 	}
 }
 
@@ -95,7 +123,7 @@ func buildGroupNorm(n *Node) Planner {
 	return func(p *Plan) Kernel {
 		shape := p.ranked(0, 2, maxRank)
 		p.Require(shape[1]%groups == 0, "%d channels do not make %d groups", shape[1], groups)
-		y, _, _ := p.standardize(p.Reshape(p.In[0], shape[0], groups, tensor.Count(shape[1:])/groups), 2, epsilon)
+		y := p.normalize(p.Reshape(p.In[0], shape[0], groups, tensor.Count(shape[1:])/groups), 2, true, epsilon, nil, nil)
 		if !scalesGroups {
 			y = p.Reshape(y, shape...)
 		}
@@ -108,13 +136,20 @@ func buildLayerNorm(n *Node) Planner {
 	t := n.alike(2, Floats)
 	n.Optional(2, Only(t))
 	n.Outputs(t, stash, stash)
+	wantsStatistics := n.Wants(1) || n.Wants(2)
 	return func(p *Plan) Kernel {
-		shape := p.Shape(0)
-		y, mean, inverseDeviation := p.standardize(p.In[0], p.Axis(axis, len(shape)), epsilon)
-		if y = p.do("Mul", y, p.fitting(p.In[1], shape)); p.Has(2) {
-			y = p.do("Add", y, p.fitting(p.In[2], shape))
+		x, shift := p.In[0], (*Operand)(nil)
+		if p.Has(2) {
+			shift = p.fitting(p.In[2], x.Shape)
 		}
-		return p.Return(y, p.cast(mean, stash), p.cast(inverseDeviation, stash))
+		from := p.Axis(axis, len(x.Shape))
+		y := p.normalize(x, from, true, epsilon, p.fitting(p.In[1], x.Shape), shift)
+		if !wantsStatistics {
+			return p.Return(y)
+		}
+		axes := sequence(from, len(x.Shape))
+		inverseDeviation := p.do("Reciprocal", p.rootMeanSquare(p.centre(x, axes), axes, epsilon))
+		return p.Return(y, p.cast(p.reduce("ReduceMean", x, axes...), stash), p.cast(inverseDeviation, stash))
 	}
 }
 
@@ -124,8 +159,7 @@ func buildRMSNorm(n *Node) Planner {
 	stashType(n)
 	return func(p *Plan) Kernel {
 		x := p.In[0]
-		size := p.rootMeanSquare(x, sequence(p.Axis(axis, len(x.Shape)), len(x.Shape)), epsilon)
-		return p.Return(p.do("Mul", p.do("Mul", x, p.do("Reciprocal", size)), p.fitting(p.In[1], x.Shape)))
+		return p.Return(p.normalize(x, p.Axis(axis, len(x.Shape)), false, epsilon, p.fitting(p.In[1], x.Shape), nil))
 	}
 }
 
@@ -134,7 +168,7 @@ func buildMeanVarianceNorm(n *Node) Planner {
 	given := Attr(n, "axes", []int{0, 2, 3})
 	return func(p *Plan) Kernel {
 		axes := p.axes(given, len(p.Shape(0)))
-		centred := p.do("Sub", p.In[0], p.reduce("ReduceMean", p.In[0], axes...))
+		centred := p.centre(p.In[0], axes)
 		return p.Return(p.do("Div", centred, p.byConstant("Add", p.rootMeanSquare(centred, axes, 0), 1e-9)))
 	}
 }

@@ -55,15 +55,20 @@ func (p *Plan) padSources(mode string, n, before, after int) []int {
 		case mode == "wrap":
 			at = (at%kept + kept) % kept
 		case mode == "reflect":
-			period := max(2*kept-2, 1)
-			at = max(at, -at) % period
-			at = min(at, period-at)
+			at = mirror(at, kept)
 		default:
 			at = outside - start
 		}
 		sources[i] = start + at
 	}
 	return sources
+}
+
+// mirror folds position i into an axis of length n, with mirrors at its first and last positions.
+func mirror(i, n int) int {
+	period := max(2*n-2, 1)
+	i = max(i, -i) % period
+	return min(i, period-i)
 }
 
 func buildCenterCropPad(n *Node) Planner {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/moot/moot/infer/internal/kernel"
 	"github.com/moot/moot/infer/internal/tensor"
 )
 
@@ -93,9 +94,41 @@ func (p *Plan) fold(op string, x *Operand, start, end int) *Operand {
 		return p.expand(Known(tensor.Scalar(op == "Min")), shape)
 	}
 	return p.step(shape, func(q *Plan) Kernel {
+		if f := vectorFolds[op]; f != nil && x.Type == tensor.Float32 && n > 0 {
+			if end == len(shape) {
+				return foldRows(q, f, n)
+			}
+			return foldColumns(q, f, n, inner)
+		}
 		return spread(q.Out[0].Len(), n, byNumber(x.Type, folder[float32], folder[float64], folder[int64],
 			folder[int32], folder[int8], folder[uint8])(op, n, inner))
 	}, x)
+}
+
+var vectorFolds = map[string]*kernel.Fold{"Add": kernel.FoldSum, "Max": kernel.FoldMax, "Min": kernel.FoldMin}
+
+func foldRows(p *Plan, f *kernel.Fold, n int) Kernel {
+	return spread(p.Out[0].Len(), n, func(c *Call, from, to, _ int) {
+		f.Rows(Out[float32](c, 0)[from:to], In[float32](c, 0)[from*n:to*n])
+	})
+}
+
+// foldColumns shares out whole matrices if they are narrow, and strips of them if not.
+func foldColumns(p *Plan, f *kernel.Fold, n, inner int) Kernel {
+	const strip = 1024
+	outer, room := p.Out[0].Len()/inner, WorkerScratch[float32](p, kernel.FoldScratch)
+	if inner <= strip {
+		return spread(outer, n*inner, func(c *Call, from, to, worker int) {
+			f.Columns(Out[float32](c, 0)[from*inner:to*inner], In[float32](c, 0)[from*n*inner:], room.Worker(c, worker), n, inner, inner)
+		})
+	}
+	strips := (inner + strip - 1) / strip
+	return spread(outer*strips, n*strip, func(c *Call, from, to, worker int) {
+		for i := from; i < to; i++ {
+			first, width := i/strips*inner+i%strips*strip, min(strip, inner-i%strips*strip)
+			f.Columns(Out[float32](c, 0)[first:][:width], In[float32](c, 0)[lineStart(first, n, inner):], room.Worker(c, worker), n, width, inner)
+		}
+	})
 }
 
 // neutral returns the element that op leaves others unchanged by.

@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"github.com/moot/moot/infer/internal/kernel"
 	"github.com/moot/moot/infer/internal/strided"
 	"github.com/moot/moot/infer/internal/tensor"
 )
@@ -27,6 +28,9 @@ func (p *Plan) restride(x *Operand, start int, shape, strides []int) *Operand {
 		return p.View(x, start, shape...)
 	}
 	return p.step(shape, func(*Plan) Kernel {
+		if x.Type == tensor.Float32 && loop.Cols.Step[1] > 1 && loop.TurnTo(1) && loop.Rows.Len*loop.Cols.Len >= 32 {
+			return transposer(loop, start)
+		}
 		return byWord(x.Type, copier[uint8], copier[uint32], copier[uint64])(start).over(loop)
 	}, x)
 }
@@ -34,19 +38,31 @@ func (p *Plan) restride(x *Operand, start int, shape, strides []int) *Operand {
 func copier[T word](start int) block {
 	return func(c *Call, loop *strided.Loop, at strided.Offsets, rows, cols int) {
 		y, x, step := elements[T](c.Out[0]), elements[T](c.In[0]), loop.Cols.Step[1]
+		if step == 1 && loop.Rows.Step[1] >= 0 {
+			copyRows(y[at[0]:], x[start+at[1]:], rows, cols, loop.Rows.Step[0], loop.Rows.Step[1])
+			return
+		}
 		for range rows {
 			row, i := y[at[0]:][:cols], start+at[1]
-			if step == 1 && cols > 4 {
-				copy(row, x[i:])
-			} else {
-				for k := range row {
-					row[k] = x[i]
-					i += step
-				}
+			for k := range row {
+				row[k] = x[i]
+				i += step
 			}
 			at.Advance(&loop.Rows, 1)
 		}
 	}
+}
+
+// transposer copies float32 blocks in which the input is consecutive down the columns. Tasks
+// take whole bands of rows, so that the kernel sees full squares.
+func transposer(loop *strided.Loop, start int) Kernel {
+	band, total := 16*loop.Cols.Len, loop.Len()
+	return spread((total+band-1)/band, band, func(c *Call, from, to, _ int) {
+		y, x := Out[float32](c, 0), In[float32](c, 0)
+		loop.Each(from*band, min(to*band, total), func(at strided.Offsets, rows, cols int) {
+			kernel.TransposeStrided(y[at[0]:], x[start+at[1]:], loop.Rows.Step[0], loop.Cols.Step[1], cols, rows)
+		})
+	})
 }
 
 func (p *Plan) transpose(x *Operand, perm ...int) *Operand {

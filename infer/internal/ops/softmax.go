@@ -1,6 +1,9 @@
 package ops
 
-import "github.com/moot/moot/infer/internal/tensor"
+import (
+	"github.com/moot/moot/infer/internal/kernel"
+	"github.com/moot/moot/infer/internal/tensor"
+)
 
 func init() {
 	register("Softmax", buildAlongAxis(softmax))
@@ -33,6 +36,9 @@ func buildAlongAxis(f func(p *Plan, x *Operand, axis int) *Operand) Builder {
 }
 
 func softmax(p *Plan, x *Operand, axis int) *Operand {
+	if x.Type == tensor.Float32 && axis == len(x.Shape)-1 {
+		return p.byRows(x.Shape[axis], func(_ *Call, y, x, scratch []float32, n int) { kernel.Softmax(y, x, scratch, n) }, x)
+	}
 	e := p.do("Exp", p.do("Sub", x, p.reduce("ReduceMax", x, axis)))
 	return p.do("Div", e, p.reduce("ReduceSum", e, axis))
 }
@@ -44,4 +50,14 @@ func logSoftmax(p *Plan, x *Operand, axis int) *Operand {
 
 func hardmax(p *Plan, x *Operand, axis int) *Operand {
 	return p.cast(p.do("Equal", p.along("ArgMax", axis, x), p.coordinate(x.Shape, axis)), x.Type)
+}
+
+// byRows applies one of the kernels for float32 rows of length n to the first input.
+func (p *Plan) byRows(n int, f func(c *Call, y, x, scratch []float32, n int), inputs ...*Operand) *Operand {
+	return p.step(inputs[0].Shape, func(q *Plan) Kernel {
+		room := WorkerScratch[float32](q, kernel.RowScratch)
+		return spread(q.Out[0].Len()/n, 2*n, func(c *Call, from, to, worker int) {
+			f(c, Out[float32](c, 0)[from*n:to*n], In[float32](c, 0)[from*n:to*n], room.Worker(c, worker), n)
+		})
+	}, inputs...)
 }

@@ -4,25 +4,31 @@ import (
 	"math"
 
 	"github.com/moot/moot/infer/internal/fmath"
+	"github.com/moot/moot/infer/internal/kernel"
 	"github.com/moot/moot/infer/internal/tensor"
 )
 
 func init() {
 	for op, f := range map[string]func(float64) float64{
 		"Exp": fmath.Exp, "Log": fmath.Log, "Erf": fmath.Erf, "Sqrt": math.Sqrt,
-		"Sin": fmath.Sin, "Cos": fmath.Cos, "Tan": fmath.Tan,
+		"Tan":  fmath.Tan,
 		"Asin": fmath.Asin, "Acos": fmath.Acos, "Atan": fmath.Atan,
-		"Sinh": fmath.Sinh, "Cosh": fmath.Cosh, "Tanh": fmath.Tanh,
+		"Sinh": fmath.Sinh, "Cosh": fmath.Cosh,
 		"Asinh": fmath.Asinh, "Acosh": fmath.Acosh, "Atanh": fmath.Atanh,
 		"Floor": math.Floor, "Ceil": math.Ceil, "Round": math.RoundToEven,
 		"Reciprocal": func(x float64) float64 { return 1 / x },
 	} {
-		register(op, func(n *Node) Planner { return floatMap(n, f) })
+		register(op, func(n *Node) Planner { return floatMap(n, f, vectorMap(op, 0, 0)) })
 	}
+	register("Sin", func(n *Node) Planner { return floatMap(n, fmath.Sin, kernel.Sin) })
+	register("Cos", func(n *Node) Planner { return floatMap(n, fmath.Cos, kernel.Cos) })
 	for _, op := range []string{"Abs", "Neg", "Sign"} {
 		register(op, func(n *Node) Planner {
 			t := n.Input(0, Numbers)
 			n.Outputs(t)
+			if vector := vectorMap(op, 0, 0); t == tensor.Float32 && vector != nil {
+				return mappingFloat32(vector)
+			}
 			return byNumber(t, signed[float32], signed[float64], signed[int64], signed[int32], signed[int8], signed[uint8])(op)
 		})
 	}
@@ -39,11 +45,28 @@ func mapping(f func(y, x []byte)) Planner {
 	}
 }
 
-// floatMap declares an operator on floats that is computed in float64.
-func floatMap(n *Node, f func(float64) float64) Planner {
+func mappingFloat32(f func(y, x []float32)) Planner {
+	return mapping(func(y, x []byte) { f(tensor.Cast[float32](y), tensor.Cast[float32](x)) })
+}
+
+// vectorMap returns the named kernel with its parameters, or nil if there is none.
+func vectorMap(name string, alpha, beta float32) func(y, x []float32) {
+	m := kernel.Maps[name]
+	if m == nil {
+		return nil
+	}
+	return func(y, x []float32) { m.Apply(y, x, alpha, beta) }
+}
+
+// floatMap declares an operator on floats. It uses vector, unless that is nil, for float32, and
+// otherwise computes in float64.
+func floatMap(n *Node, exact func(float64) float64, vector func(y, x []float32)) Planner {
 	t := n.Input(0, Floats)
 	n.Outputs(t)
-	return byFloat(t, viaFloat64[float32], viaFloat64[float64])(f)
+	if t == tensor.Float32 && vector != nil {
+		return mappingFloat32(vector)
+	}
+	return byFloat(t, viaFloat64[float32], viaFloat64[float64])(exact)
 }
 
 func viaFloat64[T float32 | float64](f func(float64) float64) Planner {

@@ -44,6 +44,17 @@ func New(shape []int, strides ...[]int) *Loop {
 	return &Loop{Outer: axes[min(1, n-2) : n-2], Rows: axes[n-2], Cols: axes[n-1]}
 }
 
+// TurnTo reorders the loop so that its Rows are an axis along which the operand is consecutive, and
+// reports whether there is one.
+func (l *Loop) TurnTo(operand int) bool {
+	for i, axis := range l.Outer {
+		if axis.Step[operand] == 1 {
+			l.Outer[i], l.Rows = l.Rows, axis
+		}
+	}
+	return l.Rows.Step[operand] == 1
+}
+
 // Len returns the number of indices that the loop visits.
 func (l *Loop) Len() int {
 	n := l.Rows.Len * l.Cols.Len
