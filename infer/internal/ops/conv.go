@@ -103,7 +103,9 @@ func (c *convolution) plan(p *Plan) Kernel {
 	call := layerCall{x: x, channels: shape.Groups * shape.Out, pixels: outputPixels(w)}
 	full := imageShape(batch, call.channels, call.pixels, c.outputLast)
 	p.reserveOutput(full, w)
-	p.requireShape(3, full...)
+	if p.Has(3) && !slices.Equal(p.Shape(3), full) {
+		return c.planBroadcastResidual(p)
+	}
 	if p.Has(3) {
 		call.residual = images{p.In[3], c.outputLast}
 	}
@@ -126,6 +128,14 @@ func (c *convolution) plan(p *Plan) Kernel {
 		y = pooling{sliding: sliding{kernel: []int{2, 2}, strides: []int{2, 2}}}.maximum(p, y)
 	}
 	return p.Return(p.inLayout(y, c.outputLast))
+}
+
+// planBroadcastResidual undoes a fusion that the passes, which see no shapes, were wrong to hope for.
+func (c *convolution) planBroadcastResidual(p *Plan) Kernel {
+	bare := *c
+	bare.clamp = kernel.NoClamp
+	y := p.Apply(step, graph.Attrs{"planner": Planner(bare.plan)}, p.In[:3]...)
+	return p.Return(p.clamped(p.do("Add", y, p.In[3]), c.clamp))
 }
 
 func (c *convolution) runLayer(p *Plan, conv kernel.Conv, w kernel.Window, call layerCall, bias *Operand) images {
