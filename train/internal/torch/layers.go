@@ -21,7 +21,12 @@ const (
 )
 
 // Layers returns the fastest backend for these weights. Its tensors are *Tensor.
-func (w *Weights) Layers(mode Mode) nn.Layers { return w.PlainLayers(mode) }
+func (w *Weights) Layers(mode Mode) nn.Layers {
+	if w.session.engine == nil {
+		return w.PlainLayers(mode)
+	}
+	return fused{plain{w, mode}}
+}
 
 // PlainLayers returns the backend that makes one libtorch call for each layer.
 // It is the reference for the faster one, and for exported models.

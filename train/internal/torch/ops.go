@@ -63,7 +63,13 @@ func (t *Tensor) LogSoftmax() *Tensor {
 }
 
 // Reshape returns the same values in another shape, of which one length may be −1.
-func (t *Tensor) Reshape(shape ...int) *Tensor { return t.withInts(libtch.AtgReshape, shape) }
+func (t *Tensor) Reshape(shape ...int) *Tensor {
+	reshaped := t.withInts(libtch.AtgReshape, shape)
+	if !t.session.noGrad {
+		reshaped.reshapes = t
+	}
+	return reshaped
+}
 
 // Narrow returns a view of length entries along an axis.
 func (t *Tensor) Narrow(axis, start, length int) *Tensor {
@@ -81,5 +87,7 @@ func (t *Tensor) Detach() *Tensor { return t.unary(libtch.AtgDetach) }
 // Leaf returns a detached view of t, with respect to which gradients can be taken.
 func (t *Tensor) Leaf() *Tensor {
 	detached := t.Detach()
-	return t.session.op(func(out *handle) { libtch.AtgSetRequiresGrad(out, detached.c(), 1) })
+	leaf := t.session.op(func(out *handle) { libtch.AtgSetRequiresGrad(out, detached.c(), 1) })
+	leaf.leaf = true
+	return leaf
 }

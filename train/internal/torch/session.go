@@ -3,12 +3,17 @@
 package torch
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sugarme/gotch/libtch"
+
+	"github.com/moot/moot/train/internal/lanes"
 )
 
 // cpu is gotch's number for the host. CUDA devices count from 0.
@@ -22,15 +27,19 @@ type Options struct {
 
 // Session owns tensors. It must stay on the goroutine that called [Run].
 type Session struct {
-	device  int32
-	threads int
-	scope   *scope
+	device int32
+	scope  *scope
+	noGrad bool
+
+	engine *lanes.Engine // nil where libtorch runs every layer
+	tape   []*fusion     // the engine's recorded passes, oldest first
 }
 
 // A scope is the tensors to free together.
 type scope struct {
 	outer   *scope
 	tensors []*Tensor
+	tapeLen int // when it began
 }
 
 // A fault is the panic that carries an operation's error to Run.
@@ -46,12 +55,21 @@ func Run(options Options, work func(*Session) error) (err error) {
 	defer runtime.UnlockOSThread()
 	tuneProcess()
 
-	s := &Session{threads: options.Threads}
-	if s.threads <= 0 {
-		s.threads = runtime.GOMAXPROCS(0)
+	s, threads := &Session{}, options.Threads
+	if threads <= 0 {
+		threads = runtime.GOMAXPROCS(0)
 	}
 	if s.device, err = findDevice(options.Device); err != nil {
 		return err
+	}
+	kernels, err := findKernels()
+	if err != nil {
+		return err
+	}
+	if s.device == cpu && kernels != portable {
+		var memory hugePages
+		defer memory.free()
+		s.engine = lanes.NewEngine(kernels, threads, memory.allocate)
 	}
 	defer func() {
 		switch cause := recover().(type) {
@@ -62,7 +80,7 @@ func Run(options Options, work func(*Session) error) (err error) {
 			panic(cause)
 		}
 	}()
-	setThreads(s.threads)
+	setThreads(threads)
 	check()
 	s.Scope(func() { err = work(s) })
 	return err
@@ -90,13 +108,29 @@ func findDevice(name string) (int32, error) {
 	return int32(index), nil
 }
 
+// portable names the absence of vector kernels.
+const portable = "portable"
+
+// findKernels returns the fastest kernel set, or the one that MOOT_KERNELS forces.
+func findKernels() (string, error) {
+	sets := append(lanes.Sets(), portable)
+	name := cmp.Or(os.Getenv("MOOT_KERNELS"), sets[0])
+	if !slices.Contains(sets, name) {
+		return "", fmt.Errorf("MOOT_KERNELS is %q, but this machine trains only with %q", name, sets)
+	}
+	return name, nil
+}
+
 // Scope calls work and then frees the tensors that it made, except those marked
 // with [Tensor.Keep]. A training step is one scope.
 func (s *Session) Scope(work func()) {
-	inner := &scope{outer: s.scope}
+	inner := &scope{outer: s.scope, tapeLen: len(s.tape)}
 	s.scope = inner
+	if s.engine != nil {
+		defer s.engine.Mark()()
+	}
 	defer func() {
-		s.scope = inner.outer
+		s.scope, s.tape = inner.outer, s.tape[:inner.tapeLen]
 		for _, t := range inner.tensors {
 			if t.scope == inner {
 				libtch.AtFree(t.handle)
@@ -109,6 +143,11 @@ func (s *Session) Scope(work func()) {
 
 // NoGrad calls work without recording operations for differentiation. It nests.
 func (s *Session) NoGrad(work func()) {
-	defer libtch.AtGradSetEnabled(libtch.AtGradSetEnabled(0))
+	set := func(noGrad bool) {
+		s.noGrad = noGrad
+		libtch.AtGradSetEnabled(int(flag(!noGrad)))
+	}
+	defer set(s.noGrad)
+	set(true)
 	work()
 }

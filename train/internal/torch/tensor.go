@@ -19,6 +19,11 @@ type Tensor struct {
 	session *Session
 	scope   *scope
 	handle  handle // nil once freed
+
+	// What [Grad] needs to know, and libtorch does not tell.
+	tapeLen  int     // when it was made: it cannot feed earlier passes
+	leaf     bool    // it was made by Leaf
+	reshapes *Tensor // the tensor of which it is a differentiable Reshape
 }
 
 // op makes one libtch call, and gives its result to the current scope.
@@ -26,7 +31,7 @@ func (s *Session) op(call func(out *handle)) *Tensor {
 	var out handle
 	call(&out)
 	check()
-	t := &Tensor{session: s, handle: out}
+	t := &Tensor{session: s, handle: out, tapeLen: len(s.tape)}
 	t.moveTo(s.scope)
 	return t
 }
@@ -51,11 +56,18 @@ func handles(tensors []*Tensor) []handle {
 	return hs
 }
 
-// Keep hands a tensor made in the current scope to the enclosing one.
+// Keep hands a tensor made in the current scope to the enclosing one. The fast
+// layers' part of a graph cannot follow, so detach what they made.
 func (t *Tensor) Keep() *Tensor {
-	if current := t.session.scope; t.scope == current && current.outer != nil {
-		t.moveTo(current.outer)
+	current := t.session.scope
+	if t.scope != current || current.outer == nil {
+		return t
 	}
+	if t.tapeLen > current.tapeLen && libtch.AtRequiresGrad(t.c()) {
+		failf("a network's output must be detached before it outlives its scope")
+	}
+	t.tapeLen, t.reshapes = min(t.tapeLen, current.tapeLen), nil
+	t.moveTo(current.outer)
 	return t
 }
 
@@ -113,6 +125,15 @@ func (t *Tensor) Item() float64 {
 		failf("a tensor of shape %v is not a single value", t.Shape())
 	}
 	return float64(data[0])
+}
+
+// memory returns the values of a tensor on the CPU in row-major order: in
+// place if they are contiguous, and otherwise from a copy in the current scope.
+func (t *Tensor) memory() []float32 {
+	if !libtch.AtIsContiguous(t.c()) {
+		t = t.Detach().unary(libtch.AtgContiguous)
+	}
+	return unsafe.Slice((*float32)(libtch.AtDataPtr(t.c())), size(t.Shape()))
 }
 
 func size(shape []int) int {

@@ -1,0 +1,271 @@
+//go:build libtorch
+
+package torch
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/moot/moot/modelzoo/advocacy"
+	"github.com/moot/moot/modelzoo/nn"
+	"github.com/moot/moot/train/internal/lanes"
+)
+
+func forEachKernelSet(t *testing.T, test func(*testing.T)) {
+	for _, name := range lanes.Sets() {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("MOOT_KERNELS", name)
+			test(t)
+		})
+	}
+}
+
+// A trial is a network, and a way to run it.
+type trial struct {
+	params  []nn.Param
+	forward func(nn.Layers, nn.Tensor) nn.Tensor
+	shape   []int
+	mode    Mode
+	threads int
+	rounded bool // the input is whole numbers, so pooling meets ties
+	seed    uint64
+}
+
+func netTrial(t fataler, c advocacy.Config, batch int, mode Mode) trial {
+	net := newNet(t, c)
+	forward := func(l nn.Layers, x nn.Tensor) nn.Tensor { logits, _ := net.Forward(l, x); return logits }
+	return trial{params: net.Params(), forward: forward, shape: append([]int{batch}, c.Input...), mode: mode, threads: 2}
+}
+
+// run returns the output, every gradient and the running statistics, by name,
+// and the number of fusions.
+func (c trial) run(t fataler, backend func(*Weights, Mode) nn.Layers) (results map[string][]float32, fusions int) {
+	params := slices.Clone(c.params)
+	for i, p := range params {
+		switch {
+		case p.Spread > 0:
+		case p.Center == 1 && !p.Statistic: // scales of both signs
+			params[i].Center, params[i].Spread = 0.5, 1
+		default:
+			params[i].Spread = 0.3
+		}
+	}
+	results = map[string][]float32{}
+	err := Run(Options{Threads: c.threads}, func(s *Session) error {
+		s.Seed(c.seed)
+		w, values := s.NewWeights(params, c.seed), s.Randn(c.shape...).Floats()
+		for i, v := range values {
+			if c.rounded {
+				values[i] = float32(math.Round(float64(v)))
+			}
+		}
+		x := s.Floats(values, c.shape...).Leaf()
+		y := c.forward(backend(w, c.mode), x).(*Tensor)
+		grads := GradFrom([]*Tensor{y}, []*Tensor{s.Randn(y.Shape()...)}, append(w.Trainable(params), x)...)
+		for _, p := range params {
+			if p.Statistic {
+				results[p.Name] = w.Get(p).Floats()
+			} else {
+				results["d "+p.Name], grads = grads[0].Floats(), grads[1:]
+			}
+		}
+		results["output"], results["d input"], fusions = y.Floats(), grads[0].Floats(), len(s.tape)
+		return nil
+	})
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return results, fusions
+}
+
+// distance is the root mean square of got − want, relative to that of want plus floor.
+func distance(got, want []float32, floor float64) float64 {
+	var errors, squares float64
+	for i, w := range want {
+		errors += math.Pow(float64(got[i]-w), 2)
+		squares += math.Pow(float64(w), 2)
+	}
+	n := float64(len(want))
+	return math.Sqrt(errors/n) / (math.Sqrt(squares/n) + floor)
+}
+
+// compare checks the fast backend against the plain one. Rounding now and then
+// puts a value on the other side of a ReLU or a pooling, which moves gradients
+// by a percent or more. So outputs must agree for each seed, and gradients for one.
+func (c trial) compare(t fataler, wantFusions int) {
+	t.Helper()
+	var worstName string
+	var worst float64
+	for c.seed = 0; c.seed < 8; c.seed++ {
+		got, fusions := c.run(t, (*Weights).Layers)
+		want, _ := c.run(t, (*Weights).PlainLayers)
+		if fusions != wantFusions {
+			t.Fatalf("%d fusions, want %d", fusions, wantFusions)
+		}
+		worst = 0
+		for name := range want {
+			tolerance, floor := 1e-4, 1e-3
+			if strings.HasPrefix(name, "d ") {
+				tolerance, floor = 0.5, 0.1 // before a BatchNorm, some gradients are only rounding
+			}
+			d := distance(got[name], want[name], floor)
+			if len(got[name]) != len(want[name]) || !(d <= tolerance) {
+				t.Fatalf("%s differs from the plain form by %.2g", name, d)
+			}
+			if d > worst {
+				worstName, worst = name, d
+			}
+		}
+		if worst < 1e-3 {
+			return
+		}
+	}
+	t.Fatalf("for every seed the plain form differs, the last time in %s by %.2g", worstName, worst)
+}
+
+// drawChain returns a few stages that fit an input with these channels and sides.
+func drawChain(t *rapid.T, channels int, sides []int) func(name string) nn.Sequence {
+	type stage struct {
+		conv             nn.Conv
+		norm, relu, pool bool
+	}
+	var stages []stage
+	for range rapid.IntRange(1, 3).Draw(t, "stages") {
+		c := nn.Conv{Dims: len(sides), In: channels, Out: rapid.IntRange(1, 21).Draw(t, "out"), Kernel: 3, Stride: 1}
+		if rapid.Bool().Draw(t, "unusual") {
+			c.Kernel, c.Stride = rapid.IntRange(1, 5).Draw(t, "kernel"), rapid.IntRange(1, 2).Draw(t, "stride")
+			c.Transposed = rapid.Bool().Draw(t, "transposed") && slices.Max(sides) < 16
+		} else if rapid.Bool().Draw(t, "wide") {
+			c.Out = 16 + c.Out%5
+		}
+		if !c.Transposed {
+			c.Kernel = min(c.Kernel, slices.Min(sides))
+		}
+		c.Pad = rapid.IntRange(0, (c.Kernel-1)/2).Draw(t, "pad")
+		s := stage{norm: rapid.Bool().Draw(t, "norm"), relu: rapid.Bool().Draw(t, "relu"), pool: rapid.Bool().Draw(t, "pool")}
+		c.HasBias = !s.norm && rapid.Bool().Draw(t, "bias")
+		for i := range sides {
+			sides[i] = c.OutSide(sides[i])
+			s.pool = s.pool && sides[i]%2 == 0
+		}
+		for i := 0; s.pool && i < len(sides); i++ {
+			sides[i] /= 2
+		}
+		s.conv, channels = c, c.Out
+		stages = append(stages, s)
+	}
+	return func(name string) (layers nn.Sequence) {
+		for i, s := range stages {
+			s.conv.Name = fmt.Sprint(name, ".", i)
+			layers = append(layers, s.conv)
+			for layer, wanted := range []bool{s.norm, s.relu, s.pool} {
+				if wanted {
+					layers = append(layers, nn.Sequence{nn.BatchNorm{Name: s.conv.Name + ".norm", Channels: s.conv.Out}, nn.ReLU, nn.MaxPool{Dims: s.conv.Dims}}[layer])
+				}
+			}
+		}
+		return layers
+	}
+}
+
+func TestRandomChainsMatchThePlainForm(t *testing.T) {
+	forEachKernelSet(t, func(t *testing.T) {
+		rapid.Check(t, func(t *rapid.T) {
+			shape := append([]int{rapid.IntRange(5, 35).Draw(t, "batch"), rapid.IntRange(1, 13).Draw(t, "channels")},
+				rapid.SliceOfN(rapid.IntRange(2, 14), 1, 2).Draw(t, "sides")...)
+			chain, branches := drawChain(t, shape[1], slices.Clone(shape[2:])), nn.Branches{}
+			for i := range rapid.IntRange(1, 3).Draw(t, "branches") {
+				branches = append(branches, chain(fmt.Sprint(i)))
+			}
+			trial{
+				params: branches.Params(), forward: nn.Sequence{branches}.Apply, shape: shape,
+				mode: Mode(rapid.IntRange(0, 1).Draw(t, "mode")), threads: rapid.IntRange(1, 3).Draw(t, "threads"),
+			}.compare(t, 1)
+		})
+	})
+}
+
+func TestNetworksMatchThePlainForm(t *testing.T) {
+	with := func(c advocacy.Config, change func(*advocacy.Config)) advocacy.Config { change(&c); return c }
+	forEachKernelSet(t, func(t *testing.T) {
+		for name, c := range map[string]struct {
+			config  advocacy.Config
+			fusions int
+		}{
+			"paper":     {advocacy.Paper(4, 1, 28, 28), 3},
+			"odd sides": {advocacy.Paper(2, 3, 9, 18), 3},
+			"series":    {advocacy.Paper(2, 7, 30), 3},
+			"judge":     {with(advocacy.Paper(3, 1, 16, 16), func(c *advocacy.Config) { c.Advocates = 0 }), 1},
+			"separate":  {with(advocacy.Paper(3, 1, 16, 16), func(c *advocacy.Config) { c.SeparateEncoders, c.Maps = true, nn.ReLU }), 2},
+			"residual":  {with(advocacy.Paper(2, 1, 16, 20), func(c *advocacy.Config) { c.AdvocateBlocks, c.JudgeBlocks = 1, 2 }), 7},
+		} {
+			for _, mode := range []Mode{Train, Eval} {
+				t.Run(fmt.Sprint(name, mode), func(t *testing.T) {
+					netTrial(t, c.config, 5, mode).compare(t, c.fusions)
+				})
+			}
+		}
+	})
+}
+
+func TestPoolingSendsATieToItsFirstValue(t *testing.T) {
+	forEachKernelSet(t, func(t *testing.T) {
+		for _, shape := range [][]int{{5, 1, 8}, {5, 1, 6, 8}} {
+			dims := len(shape) - 2
+			layers := nn.Sequence{
+				nn.Conv{Name: "conv", Dims: dims, In: 1, Out: 9, Kernel: 1, Stride: 1},
+				nn.BatchNorm{Name: "norm", Channels: 9}, nn.ReLU, nn.MaxPool{Dims: dims},
+			}
+			trial{params: layers.Params(), forward: layers.Apply, shape: shape, mode: Train, threads: 1, rounded: true}.compare(t, 1)
+		}
+	})
+}
+
+func TestWhatCannotBeFusedRunsPlainly(t *testing.T) {
+	conv := func(name string) nn.Conv { return nn.Conv{Name: name, Dims: 2, In: 2, Out: 2, Kernel: 3, Stride: 1} }
+	forEachKernelSet(t, func(t *testing.T) {
+		for fusions, layers := range []nn.Sequence{
+			{conv("odd"), nn.MaxPool{Dims: 2}},
+			{conv("a"), nn.Sigmoid, nn.MaxPool{Dims: 2}},
+			{nn.Branches{{conv("a"), nn.Softplus}, {conv("b"), nn.Softplus}}},
+		} {
+			trial{params: layers.Params(), forward: layers.Apply, shape: []int{3, 2, 7, 7}, threads: 1}.compare(t, fusions)
+		}
+	})
+}
+
+func TestResultsRepeat(t *testing.T) {
+	c := netTrial(t, advocacy.Paper(4, 1, 16, 16), 40, Train)
+	first, _ := c.run(t, (*Weights).Layers)
+	second, _ := c.run(t, (*Weights).Layers)
+	if !maps.EqualFunc(first, second, slices.Equal) {
+		t.Error("two runs differ")
+	}
+}
+
+func TestGradEachMatchesSeparatePasses(t *testing.T) {
+	for _, c := range []advocacy.Config{advocacy.Paper(10, 1, 16, 16), advocacy.Paper(3, 2, 15, 16), advocacy.Paper(2, 5, 18)} {
+		net := newNet(t, c)
+		inSession(t, func(s *Session) {
+			l, x := s.NewWeights(net.Params(), 1).Layers(Train), s.Randn(append([]int{18}, c.Input...)...)
+			attached := net.Evidence(l, net.Maps(l, x), x).(*Tensor)
+			for _, evidence := range []*Tensor{attached, attached.Leaf()} {
+				logits := net.Judge(l, evidence).(*Tensor)
+				var seeds, want []*Tensor
+				for i := range c.Advocates {
+					seeds = append(seeds, s.Randn(logits.Shape()...))
+					want = append(want, GradFrom([]*Tensor{logits}, seeds[i:], evidence)[0].Narrow(1, i, 1))
+				}
+				if d := distance(GradEach(logits, seeds, evidence).Floats(), Cat(1, want...).Floats(), 0); !(d < 1e-6) {
+					t.Errorf("%v: off by %.2g", c.Input, d)
+				}
+			}
+		})
+	}
+}
