@@ -15,12 +15,13 @@ type listing struct{ strings.Builder }
 
 func (l *listing) line(format string, args ...any) { fmt.Fprintf(l, format+"\n", args...) }
 
-// Generate returns the source files of package kernel, by name, for kernels
-// grouped by the stem of their files' names.
-func Generate(groups map[string][]Kernel) (map[string][]byte, error) {
+// Generate returns the source files of a package, by name, for kernels grouped
+// by the stem of their files' names. The architecture "" is portable Go.
+func Generate(pkg string, architectures []string, groups map[string][]Kernel) (map[string][]byte, error) {
+	targets := slices.DeleteFunc(slices.Clone(targets), func(t Target) bool { return !slices.Contains(architectures, t.arch) })
 	files := map[string][]byte{}
 	var fields listing
-	tables, stubs := map[string]*listing{}, map[string]*listing{}
+	tables, stubs := map[string]*listing{}, map[string]*listing{"": {}}
 	for _, t := range targets {
 		tables[t.suffix], stubs[t.arch] = &listing{}, &listing{}
 	}
@@ -48,11 +49,17 @@ func Generate(groups map[string][]Kernel) (map[string][]byte, error) {
 			return nil, err
 		}
 		files["z"+stem+"_amd64.s"] = x86
-		files["z"+stem+"_arm64.s"] = writeNEON(routines["arm64"])
-		files["z"+stem+".go"] = writePortable(routines[""])
+		if routines["arm64"] != nil {
+			files["z"+stem+"_arm64.s"] = writeNEON(routines["arm64"])
+		}
+		if routines[""] != nil {
+			files["z"+stem+".go"] = writePortable(routines[""])
+		}
 	}
 
-	stubs[""].line("%s", portableHelpers)
+	if slices.Contains(architectures, "") {
+		stubs[""].line("%s", portableHelpers)
+	}
 	stubs[""].line("// routines are the generated kernels of one instruction set.\ntype routines struct {\n%s}\n", fields.String())
 	for _, t := range targets {
 		stubs[t.arch].line("var routines%s = routines{\n%s}\n", t.suffix, tables[t.suffix].String())
@@ -60,20 +67,20 @@ func Generate(groups map[string][]Kernel) (map[string][]byte, error) {
 	for arch, l := range stubs {
 		files[strings.TrimSuffix("zroutines_"+arch, "_")+".go"] = []byte(l.String())
 	}
-	return files, finishGoFiles(files)
+	return files, finishGoFiles(pkg, files)
 }
 
 // finishGoFiles adds the header and imports, and formats.
-func finishGoFiles(files map[string][]byte) error {
+func finishGoFiles(pkg string, files map[string][]byte) error {
 	for name, body := range files {
 		if !strings.HasSuffix(name, ".go") {
 			continue
 		}
 		var l listing
-		l.line("%spackage kernel\n", header)
-		for _, pkg := range []string{"math", "unsafe"} {
-			if strings.Contains(string(body), pkg+".") {
-				l.line("import %q", pkg)
+		l.line("%spackage %s\n", header, pkg)
+		for _, path := range []string{"math", "unsafe"} {
+			if strings.Contains(string(body), path+".") {
+				l.line("import %q", path)
 			}
 		}
 		source, err := format.Source(append([]byte(l.String()), body...))
