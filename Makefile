@@ -6,6 +6,7 @@ MODELS ?= models
 # More flags for the two trainers, such as ADVOCACY_FLAGS='--epochs 1'.
 ADVOCACY_FLAGS ?=
 GENERATOR_FLAGS ?=
+PREFIX ?= $(HOME)/.local
 
 # Runs a command with cgo set up for libtorch, from LIBTORCH= or else fetched once.
 TORCH := go run ./internal/withtorch
@@ -18,18 +19,21 @@ PEERS := $(CACHE)/peers
 $(CHECKS)/.complete: PACKAGES := python=3.11 onnx=1.22 'onnxruntime=1.26=*cpu' 'onnxruntime-cpp=1.24.2=*cpu' golangci-lint=2.12 ruff mypy
 $(PEERS)/.complete: PACKAGES := python=3.12 'pytorch=2.13=cpu_mkl*' scikit-learn
 
+# --version prints the commit, which Go stamps into a build from a clone.
+BUILD := go build -buildvcs=auto
+
 KERNEL_GENERATOR := infer/internal/kernel/gen
 
 .NOTPARALLEL:
-.PHONY: build bin/moot bin/moot-train train export test lint conformance check-onnx check-bits check-generated bench bench-inference
+.PHONY: build bin/moot bin/moot-train train export install dist test lint conformance check-onnx check-bits check-generated bench bench-inference
 
 build: bin/moot-train bin/moot
 
 bin/moot:
-	CGO_ENABLED=0 go build -o $@ ./cmd/moot
+	CGO_ENABLED=0 $(BUILD) -o $@ ./cmd/moot
 
 bin/moot-train:
-	$(TORCH) go build -tags libtorch -o $@ ./cmd/moot-train
+	$(TORCH) $(BUILD) -tags libtorch -o $@ ./cmd/moot-train
 
 train: build
 	bin/moot train advocacy --data "$$DATA" --method "$$METHOD" --out "$$RUNS/advocacy" --resume $(ADVOCACY_FLAGS)
@@ -40,7 +44,25 @@ export: bin/moot
 	bin/moot export "$$RUNS/generator" -o "$$MODELS/generator.onnx" --check
 
 # Recipes read these from the environment, so that any path stays one word of text.
-export DATA METHOD RUNS MODELS
+export DATA METHOD RUNS MODELS PREFIX
+
+install: build
+	install -D -t "$$DESTDIR$$PREFIX/bin" bin/moot bin/moot-train
+	mkdir -p "$$DESTDIR$$PREFIX/share" && cd "$$DESTDIR$$PREFIX/share" && \
+		mkdir -p bash-completion/completions zsh/site-functions fish/vendor_completions.d && \
+		../bin/moot completion bash >bash-completion/completions/moot && \
+		../bin/moot completion zsh >zsh/site-functions/_moot && \
+		../bin/moot completion fish >fish/vendor_completions.d/moot.fish
+
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
+
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		export CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-}; \
+		$(BUILD) -trimpath -ldflags=-s -o dist/moot-$$platform$$(go env GOEXE) ./cmd/moot || exit; \
+	done
+	cd dist && sha256sum moot-* >SHA256SUMS
 
 test:
 	$(TORCH) go test -tags libtorch ./...

@@ -157,7 +157,7 @@ func (c benchCase) inputs(model *infer.Model) map[string]infer.Tensor {
 		for axis, d := range info.Shape {
 			switch {
 			case d.Size >= 0:
-				shape = append(shape, int(d.Size))
+				shape = append(shape, d.Size)
 			case axis == 0 || d.Name == "batch":
 				shape = append(shape, c.batch)
 			case len(sizes) > 0:

@@ -37,7 +37,7 @@ func randomInputs(model *infer.Model, batch int, seed uint64) map[string]infer.T
 	info := model.Inputs()[0]
 	shape := []int{batch}
 	for _, d := range info.Shape[1:] {
-		shape = append(shape, int(d.Size))
+		shape = append(shape, d.Size)
 	}
 	x, random := infer.Zeros(infer.Float32, shape...), rand.New(rand.NewPCG(seed, 0))
 	for i := range x.Float32s() {

@@ -101,7 +101,7 @@ func addZeros(inputs map[string]infer.Tensor, model *infer.Model, sizes map[stri
 		var shape []int
 		bytes := float64(info.Type.Size())
 		for _, d := range info.Shape {
-			size := int(d.Size)
+			size := d.Size
 			if size < 0 {
 				size = max(cmp.Or(sizes[d.Name], 1), 0)
 			}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -18,15 +19,23 @@ func trainCommand() *cobra.Command {
 		Short:              "Train a model, by handing over to " + trainer,
 		Example:            "  moot train advocacy --data mnist --out runs/advocacy",
 		DisableFlagParsing: true,
-		RunE: func(_ *cobra.Command, args []string) error {
-			path, err := findTrainer()
-			if err != nil {
-				return errors.New("training needs " + trainer + ", beside moot or on the PATH; `make build` builds it, on Linux only")
-			}
-			// Replacing this process lets Ctrl-C and kill reach the trainer itself.
-			return syscall.Exec(path, append([]string{path}, args...), os.Environ())
+		RunE:               func(_ *cobra.Command, args []string) error { return becomeTrainer(args) },
+		ValidArgsFunction: func(_ *cobra.Command, args []string, partial string) ([]string, cobra.ShellCompDirective) {
+			err := becomeTrainer(slices.Concat([]string{cobra.ShellCompRequestCmd}, args, []string{partial}))
+			cobra.CompDebugln(err.Error(), false)
+			return nil, cobra.ShellCompDirectiveError
 		},
 	}
+}
+
+// becomeTrainer replaces this process, so that Ctrl-C and kill reach the trainer
+// itself. It returns only on failure.
+func becomeTrainer(args []string) error {
+	path, err := findTrainer()
+	if err != nil {
+		return errors.New("training needs " + trainer + ", beside moot or on the PATH; `make build` builds it, on Linux only")
+	}
+	return syscall.Exec(path, append([]string{path}, args...), os.Environ())
 }
 
 func findTrainer() (string, error) {

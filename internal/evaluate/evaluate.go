@@ -87,7 +87,7 @@ func OpenTest(ctx context.Context, model *infer.Model, card modelcard.Card, sour
 	wanted := dataset.Model{Classes: card.Labels}
 	for _, input := range model.Inputs() {
 		for _, d := range input.Shape[min(1, len(input.Shape)):] {
-			wanted.Shape = append(wanted.Shape, int(d.Size))
+			wanted.Shape = append(wanted.Shape, d.Size)
 		}
 	}
 	if card.Preprocessing != nil {

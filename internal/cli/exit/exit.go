@@ -5,6 +5,7 @@ package exit
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
@@ -20,6 +21,9 @@ func Usagef(format string, args ...any) error {
 // Run executes root on the process's arguments, prints any error, and returns the status.
 func Run(root *cobra.Command) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
+	}
 	started := false
 	watch(root, &started)
 	command, err := root.ExecuteC()
