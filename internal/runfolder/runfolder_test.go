@@ -128,7 +128,7 @@ func TestOneWriterAtATime(t *testing.T) {
 	if _, err := Acquire(first.dir); !errors.Is(err, ErrBusy) {
 		t.Fatalf("second writer: %v", err)
 	}
-	halfWritten := filepath.Join(first.dir, checkpointFile+"123")
+	halfWritten := filepath.Join(first.dir, "."+checkpointFile+"123")
 	must(t, os.WriteFile(halfWritten, nil, 0o600))
 	must(t, first.Close())
 

@@ -1,7 +1,6 @@
 package runfolder
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,14 +10,15 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
-	"github.com/natefinch/atomic"
+
+	"github.com/moot/moot/internal/files"
 )
 
 // ErrBusy means that another process is training in the folder.
 var ErrBusy = errors.New("another trainer is using this folder")
 
 // leftover matches the temporary file of an atomic write that was killed half-way.
-var leftover = regexp.MustCompile(`^(run\.json|metrics\.jsonl|(checkpoint|weights|reference)\.safetensors)\d+$`)
+var leftover = regexp.MustCompile(`^\.(run\.json|metrics\.jsonl|(checkpoint|weights|reference)\.safetensors)\d+$`)
 
 // Writer is the sole right to change a run folder. Each file is replaced
 // atomically, so readers need no lock and a crash damages nothing.
@@ -39,7 +39,7 @@ func Acquire(dir string) (*Writer, error) {
 		return nil, err
 	}
 	isRunFile := func(e os.DirEntry) bool { return e.Name() == runFile }
-	isForeign := func(e os.DirEntry) bool { return e.Name()[0] != '.' && !leftover.MatchString(e.Name()) }
+	isForeign := func(e os.DirEntry) bool { return e.Name()[0] != '.' }
 	if !slices.ContainsFunc(entries, isRunFile) && slices.ContainsFunc(entries, isForeign) {
 		return nil, fmt.Errorf("%s is %w and is not empty; choose another folder with --out", dir, ErrNoRun)
 	}
@@ -93,15 +93,6 @@ func (w *Writer) Diverge(reason string) error {
 	return w.Describe(run)
 }
 
-// write replaces one file, and lets whoever may read the folder read it.
 func (w *Writer) write(name string, content []byte) error {
-	folder, err := os.Stat(w.dir)
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(w.dir, name)
-	if err := atomic.WriteFile(path, bytes.NewReader(content)); err != nil {
-		return err
-	}
-	return os.Chmod(path, folder.Mode().Perm()&0o666)
+	return files.Write(filepath.Join(w.dir, name), content)
 }

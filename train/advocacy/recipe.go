@@ -57,7 +57,7 @@ func fastRecipe(method Method, data Traits) Settings {
 	s.Batch, s.LR, s.Schedule, s.Patience = 64, 3e-3, train.OneCycle, 0
 	s.Epochs = min(max(int(math.Round(fastExamples/float64(data.Examples))), 2), fastMaxEpochs)
 	s.Validation = min(s.Validation, math.Ceil(100*fastValidation/float64(data.Examples))/100)
-	s.LabelSmoothing = 0.1
+	s.LabelSmoothing, s.RefreshStatistics = 0.1, 16
 	s.Mirror = data.Mirrorable
 
 	if method == Honest {

@@ -83,7 +83,7 @@ func newJob(s Settings, data *dataset.Data) (*train.Job, error) {
 		Data: source, Settings: s,
 		Summary: fmt.Sprintf("%s: method %s, recipe %s; %d training, %d validation and %d test examples",
 			source.Name, s.Method, s.Recipe, sets.train.Len(), sets.validation.Len(), sets.test.Len()),
-		StepsPerEpoch: sets.train.Len() / sets.batchSize(s),
+		StepsPerEpoch: sets.steps(s),
 		LossLimit:     lossLimit * math.Log(float64(net.Config.Classes)),
 		Params:        net.Params(),
 		NewTrainer: func(model *train.Model) train.Trainer {

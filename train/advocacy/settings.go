@@ -68,6 +68,8 @@ type Settings struct {
 	L1             float64  `json:"l1" help:"weight of the mean map in each of an advocate's losses" min:"0"`
 	FreezeJudge    int      `json:"freeze-judge" help:"stop training the Judge after this many epochs (0: never)" min:"0"`
 
+	RefreshStatistics int `json:"refresh-statistics" help:"measure BatchNorm's statistics afresh on this many batches after each epoch" min:"0"`
+
 	Maps             nn.Activation `json:"maps" help:"advocates' last function" choices:"sigmoid,relu"`
 	SeparateEncoders bool          `json:"separate-encoders" help:"give each advocate an encoder of its own"`
 	AdvocateBlocks   int           `json:"advocate-blocks" help:"residual blocks in each stage of the encoder (0: plain convolutions)" min:"0" max:"64"`
@@ -98,6 +100,8 @@ func (s Settings) check() error {
 	}
 	return nil
 }
+
+func (s Settings) judgeFrozen(epoch int) bool { return s.FreezeJudge > 0 && epoch >= s.FreezeJudge }
 
 func (m Method) trainsAdvocates() bool { return m != Random && m != Judge }
 

@@ -37,7 +37,7 @@ func NewLearner(model *train.Model, net *advocacy.Net, s Settings) *Learner {
 // As in Algorithm 1, all the gradients come from one forward pass. The caller
 // frees the step's tensors, with a scope.
 func (l *Learner) Learn(inputs []float32, labels []int, at train.Position) train.Metrics {
-	frozen := l.settings.FreezeJudge > 0 && at.Epoch >= l.settings.FreezeJudge
+	frozen := l.settings.judgeFrozen(at.Epoch)
 	g := l.gradients(l.batch(inputs, len(labels)), labels, frozen, at.Rand)
 	if !frozen {
 		l.judge.Step(g.judge, at.Rate)

@@ -4,6 +4,7 @@ package advocacy
 
 import (
 	"context"
+	"math"
 
 	"github.com/moot/moot/internal/metrics"
 	"github.com/moot/moot/internal/runfolder"
@@ -23,6 +24,8 @@ type splits struct{ train, validation, test *dataset.Set }
 // no batch, which differ from epoch to epoch.
 func (s splits) batchSize(settings Settings) int { return min(settings.Batch, s.train.Len()) }
 
+func (s splits) steps(settings Settings) int { return s.train.Len() / s.batchSize(settings) }
+
 // trainer feeds a Learner from a data set.
 type trainer struct {
 	*Learner
@@ -36,30 +39,51 @@ func (t *trainer) Step(at train.Position) train.Metrics {
 	if t.order == nil || t.orderEpoch != at.Epoch {
 		t.order, t.orderEpoch = train.Random(t.settings.Seed, "shuffle", at.Epoch).Perm(t.train.Len()), at.Epoch
 	}
-	size := t.batchSize(t.settings)
-	indices := t.order[at.Batch*size:][:size]
-	labels := make([]int, size)
-	for b, index := range indices {
-		labels[b] = t.train.Label(index)
-	}
-	t.inputs = t.train.Batch(t.inputs, indices)
-	t.settings.Augmentation.apply(t.inputs, t.net.Config.Input, at.Rand)
-	measured := t.Learn(t.inputs, labels, at)
-	if at.Step == 0 {
-		t.forgetInitialStatistics()
+	inputs, labels := t.load(at.Batch)
+	t.settings.Augmentation.apply(inputs, t.net.Config.Input, at.Rand)
+	measured := t.Learn(inputs, labels, at)
+	if steps := t.steps(t.settings); at.Batch == steps-1 && t.settings.RefreshStatistics > 0 {
+		t.refreshStatistics(min(t.settings.RefreshStatistics, steps), t.settings.judgeFrozen(at.Epoch))
 	}
 	return measured
 }
 
-// forgetInitialStatistics leaves BatchNorm's running averages at the first batch's
-// values. The initial variance of 1 can be a thousand times the real one, and would
-// spoil every score for a hundred steps: the whole of a run on little data.
-func (t *trainer) forgetInitialStatistics() {
-	for _, p := range t.net.Params() {
-		if p.Statistic {
-			t.model.Weights.Get(p).ShiftInPlace(-(1 - nn.BatchNormMomentum) * p.Center).ScaleInPlace(1 / nn.BatchNormMomentum)
+// load returns one of the current epoch's batches.
+func (t *trainer) load(batch int) (inputs []float32, labels []int) {
+	size := t.batchSize(t.settings)
+	indices := t.order[batch*size:][:size]
+	for _, index := range indices {
+		labels = append(labels, t.train.Label(index))
+	}
+	t.inputs = t.train.Batch(t.inputs, indices)
+	return t.inputs, labels
+}
+
+// refreshStatistics measures BatchNorm's running averages afresh, with the present
+// weights and without augmentation. Otherwise they trail the weights by tens of
+// steps, which on little data is the whole run.
+func (t *trainer) refreshStatistics(batches int, frozenJudge bool) {
+	session, weights := t.model.Session, t.model.Weights
+	params := t.net.Params()
+	forward := func(x nn.Tensor) { t.net.Forward(weights.Layers(torch.Train), x) }
+	if frozenJudge {
+		params = t.net.AdvocateParams()
+		forward = func(x nn.Tensor) { t.net.Maps(weights.Layers(torch.Train), x) }
+	}
+	scale := func(factor float64) {
+		for _, p := range params {
+			if p.Statistic {
+				weights.Get(p).ScaleInPlace(factor)
+			}
 		}
 	}
+
+	scale(0)
+	for batch := range batches {
+		inputs, labels := t.load(batch)
+		session.Scope(func() { session.NoGrad(func() { forward(t.batch(inputs, len(labels))) }) })
+	}
+	scale(1 / (1 - math.Pow(1-nn.BatchNormMomentum, float64(batches)))) // the batches' weights now sum to 1
 }
 
 func (t *trainer) Validate(ctx context.Context) (train.Metrics, error) {
