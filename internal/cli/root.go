@@ -19,6 +19,8 @@ func Main() int {
 		evalCommand(),
 		runCommand(),
 		inspectCommand(),
+		boundariesCommand(),
+		zooCommand(),
 	)
 	return exit.Run(root)
 }

@@ -5,6 +5,7 @@ package generator
 import (
 	"context"
 	"fmt"
+	"reflect"
 
 	"github.com/moot/moot/internal/cli/exit"
 	"github.com/moot/moot/internal/runfolder"
@@ -24,16 +25,13 @@ var Scheme = train.Scheme[Settings]{
 	Plan:     plan,
 }
 
-// planeFlags are the names of [PlaneSettings].
-var planeFlags = []string{"network", "width", "fixed-tasks", "margin", "pretrain", "samples"}
-
 func plan(_ context.Context, chosen *settings.Chosen[Settings]) (*train.Job, error) {
 	s := chosen.Over(Defaults)
 	if s.Task != Tables {
 		return NewJob(s)
 	}
-	for _, name := range planeFlags {
-		if chosen.Has(name) {
+	for field := range reflect.TypeFor[PlaneSettings]().Fields() {
+		if name := field.Tag.Get("json"); chosen.Has(name) {
 			return nil, exit.Usagef("--%s does not apply to --task %s", name, Tables)
 		}
 	}

@@ -38,12 +38,12 @@ var Defaults = Settings{
 	Task:   string(generator.Gaussian),
 	Method: Reinforce,
 	Settings: train.Settings{
-		Seed: 1, Epochs: 16, Batch: 64,
-		Optimizer: train.Adam, LR: 0.003, Schedule: train.OneCycle, Momentum: 0.9,
+		Seed: 1, Epochs: 12, Batch: 64,
+		Optimizer: train.Adam, LR: 0.002, Schedule: train.Cosine, Momentum: 0.9, Clip: 1,
 		Keep: train.KeepLast,
 	},
 	Steps:         500,
-	PlaneSettings: PlaneSettings{Network: generator.Paper, Width: 64, Margin: 1, Pretrain: 0.6, Samples: 1000},
+	PlaneSettings: PlaneSettings{Network: generator.Paper, Width: 128, Margin: 1, Pretrain: 0.5, Samples: 1000},
 }
 
 // reinforces reports whether a step is REINFORCE's: every other one, once pretraining is over.
