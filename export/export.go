@@ -10,6 +10,7 @@ import (
 	"github.com/moot/moot/internal/modelcard"
 	"github.com/moot/moot/internal/onnx"
 	"github.com/moot/moot/internal/runfolder"
+	"github.com/moot/moot/modelzoo/tablegen"
 )
 
 // A family records one kind of network, given the run's description of it.
@@ -20,8 +21,9 @@ type family struct {
 
 // families is keyed by a run's kind.
 var families = map[string]family{
-	"advocacy":  {modelcard.Advocacy, recordAdvocacy},
-	"generator": {modelcard.Generator, recordGenerator},
+	tablegen.Kind: {modelcard.TableGenerator, recordTableGenerator},
+	"advocacy":    {modelcard.Advocacy, recordAdvocacy},
+	"generator":   {modelcard.Generator, recordGenerator},
 }
 
 // Run returns the ONNX file for the finished run in dir. The same run always gives the same bytes.

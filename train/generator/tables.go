@@ -3,12 +3,14 @@
 package generator
 
 import (
-	"errors"
-
 	"github.com/moot/moot/train"
 	"github.com/moot/moot/train/settings"
+	"github.com/moot/moot/train/tables"
 )
 
-func planTables(*settings.Chosen[Settings]) (*train.Job, error) {
-	return nil, errors.New("this build cannot train the table generator")
+// planTables lays the user's choices over the table generator's own defaults.
+func planTables(chosen *settings.Chosen[Settings]) (*train.Job, error) {
+	d := tables.Defaults
+	s := chosen.Over(Settings{Method: d.Method, Settings: d.Settings, Steps: d.Steps})
+	return tables.NewJob(tables.Settings{Task: s.Task, Method: s.Method, Settings: s.Settings, Steps: s.Steps})
 }
