@@ -246,6 +246,10 @@ func (u *unrolled) run(c *Call, d, first, rows int, room []float32) {
 		for b := range rows {
 			if lengths != nil && t >= sequenceLength(lengths[first+b], u.steps) {
 				clear(y[b*h:][:h])
+				if lengths[first+b] == 0 { // As in ONNX Runtime, an empty sequence ends in zeros.
+					clear(visit(b).h)
+					clear(row.c)
+				}
 				continue
 			}
 			u.advance(visit(b))
