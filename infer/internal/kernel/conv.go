@@ -36,7 +36,7 @@ func (c ConvShape) method() convMethod {
 	case c.Transposed && !c.Padded && len(c.Kernel) <= 2 && slices.Equal(c.Kernel, c.Stride) && allAre(c.Dilation, 1) &&
 		c.Out <= 8 && c.taps() <= 256 && c.Groups*c.In <= MaxMatMulSide:
 		return expanding
-	// Few channels do not repay the transforms, and many are bound by reading weights, which they quadruple.
+	// Few channels do not repay the transforms, and for many the transformed weights take too much memory.
 	case dense && !c.Transposed && c.Groups == 1 && slices.Equal(c.Kernel, []int{3, 3}) && allAre(c.Dilation, 1) &&
 		c.In >= 8 && c.In*c.Out <= 128*256:
 		return winograd
@@ -94,7 +94,7 @@ func (c Conv) packedLens() (weights, bias int) {
 	case planar:
 		weights, bias = c.Groups*c.Out*c.In*c.taps(), bias*planarBlock
 	case winograd:
-		weights = weights / c.taps() * points
+		weights += weights / c.taps() * points
 	case expanding:
 		weights, bias = c.Groups*c.set.packedMatrixLen(c.In, c.taps()*c.Out), bias*c.taps()
 	case direct:
@@ -147,10 +147,12 @@ func (c Conv) Plan(p Problem) *Layer {
 	case expanding:
 		return c.planExpanding(p)
 	case winograd:
-		return c.planWinograd(p)
-	default:
-		return c.planDirect(p)
+		if winogradPays(p.Window) {
+			return c.planWinograd(p)
+		}
+	case direct:
 	}
+	return c.planDirect(p)
 }
 
 // directWidth is the width of the panels of packDirect.

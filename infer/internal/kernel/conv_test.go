@@ -124,7 +124,7 @@ func checkConv(t *rapid.T, s ConvShape, size int, method string) {
 	}
 	p.Pool = len(w) == 2 && min(w[0].Out, w[1].Out) >= 2 && rapid.Bool().Draw(t, "pool")
 	layer := NewConv(s).Plan(p)
-	if layer.Method != method {
+	if layer.Method != method && (method != "winograd" || s.method() != winograd) {
 		t.Skip("another method")
 	}
 	inPixels, _, taps := w.Sizes()

@@ -1,11 +1,10 @@
 package kernel
 
-// Blocks of a matrix product. A block of a stays in the second-level cache, and
-// a block of one panel of b in the first. Sums pass through c from one block to
-// the next, which changes no bit.
+// Blocks of a matrix product: a block of a and one of a panel of b stay together in the
+// second-level cache. Sums pass through c from one block to the next, which changes no bit.
 const (
 	blockRows  = 96
-	blockDepth = 128
+	blockDepth = 512
 )
 
 // A MatMul multiplies matrices of any number of rows and K columns by a packed

@@ -28,16 +28,20 @@ func newSchedule(s *slider, w Window) *schedule {
 	steps, allowed := float64(s.depth), float64(16*s.depth)
 	for _, a := range w {
 		reaches, class := make([]Reach, a.Out), make([]int, a.Out)
-		known, taps := map[Reach]int{}, 0
+		known, previous, taps := map[Reach]int{}, Reach{}, 0
 		for o := range reaches {
 			reaches[o] = a.Reach(o)
 			key := reaches[o]
 			key.Input = 0
+			if o > 0 && key == previous {
+				class[o] = class[o-1]
+				continue
+			}
 			if _, seen := known[key]; !seen {
 				known[key] = len(known)
 				taps += key.Count
 			}
-			class[o] = known[key]
+			class[o], previous = known[key], key
 		}
 		sc.reaches, sc.class, sc.classes = append(sc.reaches, reaches), append(sc.class, class), append(sc.classes, len(known))
 		steps, allowed = steps*float64(taps), allowed*float64(min(a.Kernel, a.In))
@@ -60,13 +64,14 @@ func (sc *schedule) bands(count int) []band {
 	var bands []band
 	var previous []Reach
 	for first := 0; first < outer.Out; first += height {
-		reaches := slices.Clone(sc.reaches[0][first:min(first+height, outer.Out)])
+		reaches := sc.reaches[0][first:min(first+height, outer.Out)]
 		origin := reaches[0].Input
-		for i := range reaches {
-			reaches[i].Input -= origin
+		shifted := func(r, earlier Reach) bool {
+			earlier.Input += origin - previous[0].Input
+			return r == earlier
 		}
 		b := band{in: origin * inInner * sc.pixelStride, out: first * outInner * sc.outChannels}
-		if slices.Equal(reaches, previous) {
+		if slices.EqualFunc(reaches, previous, shifted) {
 			b.passes = bands[len(bands)-1].passes
 		} else {
 			b.passes = sc.passes(first, len(reaches)*outInner, origin*inInner)
@@ -103,7 +108,33 @@ func (sc *schedule) passes(first, pixels, origin int) []pass {
 		sc.depth >= minTapDepth && pixels*taps <= maxTapRows {
 		return sc.passesByTap(first*outInner, pixels, origin)
 	}
+	if fit := sc.set.lanes / sc.outChannels; sc.weight != nil && fit > 1 {
+		return sc.joinNeighbours(passes, fit)
+	}
 	return passes
+}
+
+// joinNeighbours fills the vectors of a pooling that has few channels. Where n
+// pixels lie end to end in both the input and the output, one row takes them all.
+func (sc *schedule) joinNeighbours(passes []pass, n int) []pass {
+	var joined []pass
+	channels := int32(sc.outChannels)
+	for _, p := range passes {
+		byLength := make([][]row, n)
+		for rest := p.rows; len(rest) > 0; {
+			run := 1
+			for run < min(n, len(rest)) && rest[run] == (row{a: rest[run-1].a + channels, c: rest[run-1].c + channels}) {
+				run++
+			}
+			byLength[run-1], rest = append(byLength[run-1], rest[0]), rest[run:]
+		}
+		for more, rows := range byLength {
+			if rows != nil {
+				joined = append(joined, pass{rows: rows, steps: p.steps, joined: more})
+			}
+		}
+	}
+	return joined
 }
 
 func (sc *schedule) passesByTap(first, pixels, origin int) []pass {

@@ -57,6 +57,7 @@ type pass struct {
 	steps   []step
 	resumes bool // starts from the output, not the bias
 	pauses  bool // leaves the sums for a later pass to finish
+	joined  int  // the pixels in each row beyond the first
 }
 
 const (
@@ -125,7 +126,7 @@ func (s *slider) runBand(b *band, panels []panel, image *Images, clamp Clamp) {
 			if !pass.pauses {
 				o.finishWith(clamp, image.Residual, b.out+panel.c)
 			}
-			s.set.runTiles(s.family, &o, pass.rows, pass.steps, panel.width)
+			s.set.runTiles(s.family, &o, pass.rows, pass.steps, panel.width*(1+pass.joined))
 		}
 	}
 }

@@ -40,6 +40,9 @@ func (a Axis) Reach(o int) Reach {
 		return a.transposedReach(o)
 	}
 	origin := o*a.Stride - a.PadBefore
+	if origin >= 0 && origin+a.Span() <= a.In {
+		return Reach{0, origin, a.Kernel, a.Kernel}
+	}
 	tapsBelow := func(limit int) int { return min(ceilDiv(max(limit-origin, 0), a.Dilation), a.Kernel) }
 	first, end, padded := tapsBelow(0), tapsBelow(a.In), tapsBelow(a.In+a.PadAfter)
 	if first == end {

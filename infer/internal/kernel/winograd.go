@@ -32,9 +32,17 @@ var winogradWeights = func() (matrix [points * 9]float32) {
 	return matrix
 }()
 
-// packWinograd writes [panel][point][input channel][width].
-func (c Conv) packWinograd(packed, weights []float32) {
-	byTap, width := Aligned(c.directLen()), c.directWidth()
+// winogradPays is false for an image so small or thin that direct convolution is
+// faster. Reading the larger weights takes as long as computing about five
+// patches, and the transforms add a quarter.
+func winogradPays(w Window) bool {
+	_, pixels, taps := w.Sizes()
+	return max(ceilDiv(w[0].Out, patchOut)*ceilDiv(w[1].Out, patchOut), 5)*points*5/4 < pixels*taps
+}
+
+// packWinograd writes what packDirect does, and then [panel][point][input channel][width].
+func (c Conv) packWinograd(byTap, weights []float32) {
+	packed, width := byTap[c.directLen():], c.directWidth()
 	c.packDirect(byTap, weights)
 	zeros, size := make([]float32, width), c.In*width
 	var rows [points]row
@@ -126,13 +134,13 @@ func (wc *winogradConv) run(task int, image Images, scratch []float32) {
 		wc.set.winogradInput(&inputs[(patch-first)*wc.patchStride], pixels, temp, rowStride, wc.In, wc.pointStride, wc.In)
 	}
 	o, firstPanel := operands{start: &wc.zeros[0]}, from/wc.width
-	wholeTo := roundUp(to, wc.set.lanes)
+	weights, wholeTo := image.Filter.weights[wc.directLen():], roundUp(to, wc.set.lanes)
 	for point := range points {
 		o.a = &inputs[point*wc.pointStride]
 		for n, panel := from, firstPanel; n < to; panel++ {
 			column := n - panel*wc.width
 			width := min(wc.width-column, wholeTo-n)
-			o.b, o.c = &image.Filter.weights[(panel*points+point)*wc.In*wc.width+column], &sums[point*wc.pointStride+n]
+			o.b, o.c = &weights[(panel*points+point)*wc.In*wc.width+column], &sums[point*wc.pointStride+n]
 			wc.set.runTiles(wc.set.product, &o, wc.rows[:end-first], wc.steps, width)
 			n += width
 		}

@@ -170,32 +170,40 @@ type routines struct {
 	winogradPooled func(y, sums, temp, bias, residual *float32, rowStride, pixelStride, pointStride, channels, rows, columns, finish int, low, high float32)
 
 	// zipAdd sets dst[r*n+i], for r < rows and i < n, to a + b, where
-	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 0 or 1.
 	zipAdd func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
 
 	// zipSub sets dst[r*n+i], for r < rows and i < n, to a - b, where
-	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 0 or 1.
 	zipSub func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
 
 	// zipMul sets dst[r*n+i], for r < rows and i < n, to a·b, where
-	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 0 or 1.
 	zipMul func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
 
 	// zipDiv sets dst[r*n+i], for r < rows and i < n, to a/b, where
-	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 0 or 1.
 	zipDiv func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
 
 	// zipMax sets dst[r*n+i], for r < rows and i < n, to max(a, b), or NaN if either is, where
-	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 0 or 1.
 	zipMax func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
 
 	// zipMin sets dst[r*n+i], for r < rows and i < n, to min(a, b), or NaN if either is, where
-	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 0 or 1.
 	zipMin func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
 
 	// zipLeak sets dst[r*n+i], for r < rows and i < n, to a < 0 ? a·b : a, where
-	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.
+	// a is left[r*leftStride+i*leftStep] and b likewise. The steps are 0 or 1.
 	zipLeak func(dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int)
+
+	// zipChoose sets dst[r*n+i], for r < rows and i < n, to a == 0 ? c : b, where
+	// a is first[r*firstStride+i*firstStep], and b and c likewise. The steps are 0 or 1.
+	zipChoose func(dst, first, second, third *float32, rows, n, firstStride, secondStride, thirdStride, firstStep, secondStep, thirdStep int)
+
+	// zipAffine sets dst[r*n+i], for r < rows and i < n, to a·b + c, fused, where
+	// a is first[r*firstStride+i*firstStep], and b and c likewise. The steps are 0 or 1.
+	zipAffine func(dst, first, second, third *float32, rows, n, firstStride, secondStride, thirdStride, firstStep, secondStep, thirdStep int)
 }
 
 var routinesPortable = routines{
@@ -258,4 +266,6 @@ var routinesPortable = routines{
 	zipMax:         zipMaxPortable,
 	zipMin:         zipMinPortable,
 	zipLeak:        zipLeakPortable,
+	zipChoose:      zipChoosePortable,
+	zipAffine:      zipAffinePortable,
 }

@@ -569,6 +569,18 @@ func zipLeakAVX2(dst *float32, left *float32, right *float32, rows int, n int, l
 //go:noescape
 func zipLeakAVX512(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
 
+//go:noescape
+func zipChooseAVX2(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int)
+
+//go:noescape
+func zipChooseAVX512(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int)
+
+//go:noescape
+func zipAffineAVX2(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int)
+
+//go:noescape
+func zipAffineAVX512(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int)
+
 var routinesAVX2 = routines{
 	rowsSum:        rowsSumAVX2,
 	columnsSum:     columnsSumAVX2,
@@ -629,6 +641,8 @@ var routinesAVX2 = routines{
 	zipMax:         zipMaxAVX2,
 	zipMin:         zipMinAVX2,
 	zipLeak:        zipLeakAVX2,
+	zipChoose:      zipChooseAVX2,
+	zipAffine:      zipAffineAVX2,
 }
 
 var routinesAVX512 = routines{
@@ -691,4 +705,6 @@ var routinesAVX512 = routines{
 	zipMax:         zipMaxAVX512,
 	zipMin:         zipMinAVX512,
 	zipLeak:        zipLeakAVX512,
+	zipChoose:      zipChooseAVX512,
+	zipAffine:      zipAffineAVX512,
 }

@@ -302,6 +302,12 @@ func zipMinNEON(dst *float32, left *float32, right *float32, rows int, n int, le
 //go:noescape
 func zipLeakNEON(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int)
 
+//go:noescape
+func zipChooseNEON(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int)
+
+//go:noescape
+func zipAffineNEON(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int)
+
 var routinesNEON = routines{
 	rowsSum:        rowsSumNEON,
 	columnsSum:     columnsSumNEON,
@@ -362,4 +368,6 @@ var routinesNEON = routines{
 	zipMax:         zipMaxNEON,
 	zipMin:         zipMinNEON,
 	zipLeak:        zipLeakNEON,
+	zipChoose:      zipChooseNEON,
+	zipAffine:      zipAffineNEON,
 }
