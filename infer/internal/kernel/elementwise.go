@@ -92,11 +92,15 @@ type Matrix struct {
 	Stride, Step int
 }
 
+// first returns the matrix's first element, after checking that its last is there.
+func (m Matrix) first(rows, n int) *float32 {
+	_ = m.Data[(rows-1)*m.Stride+(n-1)*m.Step]
+	return &m.Data[0]
+}
+
 // Broadcast sets the rows×n matrix dst, which may be an operand, to the function of left and right.
-// One of their Steps must be 1, unless n is.
 func (z Zip) Broadcast(dst []float32, left, right Matrix, rows, n int) {
-	_, _, _ = dst[rows*n-1], left.Data[(rows-1)*left.Stride+(n-1)*left.Step], right.Data[(rows-1)*right.Stride+(n-1)*right.Step]
-	z(active)(&dst[0], &left.Data[0], &right.Data[0], rows, n, left.Stride, right.Stride, left.Step, right.Step)
+	z(active)(&dst[:rows*n][0], left.first(rows, n), right.first(rows, n), rows, n, left.Stride, right.Stride, left.Step, right.Step)
 }
 
 // Apply sets dst, which must not be empty, to the function of the first len(dst) elements of left and right.
@@ -109,7 +113,18 @@ func (z Zip) PerRow(dst, src, values []float32, n int) {
 	z.Broadcast(dst, Matrix{src, n, 1}, Matrix{values, 1, 0}, len(src)/n, n)
 }
 
-// PerColumn combines each row of src with the whole of row.
-func (z Zip) PerColumn(dst, src, row []float32) {
-	z.Broadcast(dst, Matrix{src, len(row), 1}, Matrix{row, 0, 1}, len(src)/len(row), len(row))
+// Choose sets the rows×n matrix dst to yes where condition is not 0, and to no elsewhere.
+func Choose(dst []float32, condition, yes, no Matrix, rows, n int) {
+	zipThree(active.zipChoose, dst, condition, yes, no, rows, n)
+}
+
+// Affine sets the rows×n matrix dst to x·scale + shift, rounded once.
+func Affine(dst []float32, x, scale, shift Matrix, rows, n int) {
+	zipThree(active.zipAffine, dst, x, scale, shift, rows, n)
+}
+
+type threeWayRoutine = func(dst, a, b, c *float32, rows, n, aStride, bStride, cStride, aStep, bStep, cStep int)
+
+func zipThree(routine threeWayRoutine, dst []float32, a, b, c Matrix, rows, n int) {
+	routine(&dst[:rows*n][0], a.first(rows, n), b.first(rows, n), c.first(rows, n), rows, n, a.Stride, b.Stride, c.Stride, a.Step, b.Step, c.Step)
 }

@@ -4,56 +4,90 @@ package kernel
 // first-level cache. That keeps short rows fast too. Each needs RowScratch elements of scratch space.
 const (
 	rowTile    = 2048
-	RowScratch = rowTile
+	RowScratch = 2 * rowTile
 )
 
-// inTiles calls work on a few rows at a time, with room for one statistic of each.
-func inTiles(dst, src, scratch []float32, n int, work func(dst, src, statistic []float32)) {
-	most := max(rowTile/n, 1) * n
+// A rowBlock is a few rows, with room for one statistic of each and for a copy of them.
+//
+// A pass over short rows must not work in place: a row's partial last vector would overlap the
+// next row's first, whose load would then wait for the store.
+type rowBlock struct{ dst, src, statistic, spare []float32 }
+
+func inBlocks(dst, src, scratch []float32, n int, work func(rowBlock)) {
+	rows := max(rowTile/n, 1)
+	if rows > partials {
+		rows -= rows % partials
+	}
 	for len(src) > 0 {
-		size := min(most, len(src))
-		work(dst[:size], src[:size], scratch[:size/n])
+		size := min(rows*n, len(src))
+		b := rowBlock{dst[:size], src[:size], scratch[rowTile:][:size/n], dst[:size]}
+		if size <= rowTile {
+			b.spare = scratch[:size]
+		}
+		work(b)
 		dst, src = dst[size:], src[size:]
 	}
 }
 
-// Softmax sets each row of dst to the softmax of that row of src.
+// shortRow is the longest row for which a softmax is faster down the columns of the transpose.
+const shortRow = 16
+
+// Softmax sets each row of dst to the softmax of that row of src, which it must not overlap.
 func Softmax(dst, src, scratch []float32, n int) {
-	inTiles(dst, src, scratch, n, func(y, x, statistic []float32) {
-		FoldMax.Rows(statistic, x)
-		ZipSub.PerRow(y, x, statistic, n)
-		active.mapDecay(&y[0], &y[0], len(y), 0, 0)
-		FoldSum.Rows(statistic, y)
-		ZipDiv.PerRow(y, y, statistic, n)
+	inBlocks(dst, src, scratch, n, func(b rowBlock) {
+		rows, e := len(b.statistic), b.spare
+		if n <= shortRow {
+			Transpose(b.dst, b.src, rows, n)
+			softmaxColumns(e, b.dst, b.statistic, n)
+			Transpose(b.dst, e, n, rows)
+			return
+		}
+		FoldMax.Rows(b.statistic, b.src)
+		ZipSub.PerRow(e, b.src, b.statistic, n)
+		active.mapDecay(&e[0], &e[0], len(e), 0, 0)
+		FoldSum.Rows(b.statistic, e)
+		active.mapReciprocal(&b.statistic[0], &b.statistic[0], rows, 0, 0)
+		ZipMul.PerRow(b.dst, e, b.statistic, n)
 	})
+}
+
+func softmaxColumns(dst, src, statistic []float32, rows int) {
+	n := len(statistic)
+	FoldMax.Columns(statistic, src, nil, rows, n, n)
+	ZipSub.Broadcast(dst, Matrix{src, n, 1}, Matrix{statistic, 0, 1}, rows, n)
+	active.mapDecay(&dst[0], &dst[0], len(dst), 0, 0)
+	FoldSum.Columns(statistic, dst, nil, rows, n, n)
+	ZipDiv.Broadcast(dst, Matrix{dst, n, 1}, Matrix{statistic, 0, 1}, rows, n)
 }
 
 // A Normalization divides rows by their root mean square.
 type Normalization struct {
 	Centred      bool      // subtract the row's mean first
 	Epsilon      float32   // added to the mean square
-	Scale, Shift []float32 // applied last, one for each column; may be nil
+	Scale, Shift []float32 // applied last, one for each column; both or neither may be nil
 }
 
-// Apply sets each row of dst to that row of src, normalised.
+// Apply sets each row of dst to that row of src, normalised. They must not overlap.
 func (o Normalization) Apply(dst, src, scratch []float32, n int) {
-	inTiles(dst, src, scratch, n, func(y, x, statistic []float32) {
-		if o.Centred {
-			FoldSum.Rows(statistic, x)
-			for i := range statistic {
-				statistic[i] /= float32(n)
-			}
-			ZipSub.PerRow(y, x, statistic, n)
-			x = y
-		}
-		foldRows(active.rowsSumSquare, statistic, x)
-		active.mapInverseRoot(&statistic[0], &statistic[0], len(statistic), 1/float32(n), o.Epsilon)
-		ZipMul.PerRow(y, x, statistic, n)
+	inBlocks(dst, src, scratch, n, func(b rowBlock) {
+		rows, centred, divided := len(b.statistic), b.spare, b.dst
 		if o.Scale != nil {
-			ZipMul.PerColumn(y, y, o.Scale)
+			centred, divided = b.dst, b.spare
 		}
-		if o.Shift != nil {
-			ZipAdd.PerColumn(y, y, o.Shift)
+		if o.Centred {
+			FoldSum.Rows(b.statistic, b.src)
+			length := b.spare[:1]
+			length[0] = float32(n)
+			ZipDiv.PerRow(b.statistic, b.statistic, length, rows)
+			ZipSub.PerRow(centred, b.src, b.statistic, n)
+		} else {
+			centred = b.src
+		}
+		foldRows(active.rowsSumSquare, b.statistic, centred)
+		active.mapInverseRoot(&b.statistic[0], &b.statistic[0], rows, 1/float32(n), o.Epsilon)
+		ZipMul.PerRow(divided, centred, b.statistic, n)
+		if o.Scale != nil {
+			Affine(b.dst, Matrix{divided, n, 1}, Matrix{o.Scale, 0, 1}, Matrix{o.Shift, 0, 1}, rows, n)
 		}
 	})
 }

@@ -10,10 +10,28 @@ TEXT ·mapAbsAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS constants<>+64(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+64(SB), Y1
 	VANDPS       Y1, Y0, Y0
@@ -22,11 +40,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -38,7 +56,7 @@ l1:
 	VANDPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -50,10 +68,34 @@ TEXT ·mapAbsAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VBROADCASTSS constants<>+64(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+64(SB), Z1
 	VANDPS       Z1, Z0, Z0
@@ -62,11 +104,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -75,7 +117,7 @@ l1:
 	VANDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -87,10 +129,28 @@ TEXT ·mapNegAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS constants<>+68(SB), Y2
+	VXORPS       Y2, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+68(SB), Y1
 	VXORPS       Y1, Y0, Y0
@@ -99,11 +159,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -115,7 +175,7 @@ l1:
 	VXORPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -127,10 +187,34 @@ TEXT ·mapNegAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VBROADCASTSS constants<>+68(SB), Z4
+	VXORPS       Z4, Z0, Z0
+	VXORPS       Z4, Z1, Z1
+	VXORPS       Z4, Z2, Z2
+	VXORPS       Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+68(SB), Z1
 	VXORPS       Z1, Z0, Z0
@@ -139,11 +223,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -152,7 +236,7 @@ l1:
 	VXORPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -164,10 +248,27 @@ TEXT ·mapFloorAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS  (BX), Y0
+	VMOVUPS  32(BX), Y1
+	VROUNDPS $0x09, Y0, Y0
+	VROUNDPS $0x09, Y1, Y1
+	VMOVUPS  Y0, (AX)
+	VMOVUPS  Y1, 32(AX)
+	LEAQ     64(AX), AX
+	LEAQ     64(BX), BX
+	LEAQ     -16(CX), CX
+	CMPQ     CX, $+16
+	JGE      l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS  (BX), Y0
 	VROUNDPS $0x09, Y0, Y0
 	VMOVUPS  Y0, (AX)
@@ -175,11 +276,11 @@ l2:
 	LEAQ     32(BX), BX
 	LEAQ     -8(CX), CX
 	CMPQ     CX, $+8
-	JGE      l2
+	JGE      l4
 
-l1:
+l3:
 	CMPQ       CX, $+1
-	JL         l3
+	JL         l5
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
 	SUBQ       CX, DX
@@ -190,7 +291,7 @@ l1:
 	VROUNDPS   $0x09, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -202,10 +303,33 @@ TEXT ·mapFloorAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS     (BX), Z0
+	VMOVUPS     64(BX), Z1
+	VMOVUPS     128(BX), Z2
+	VMOVUPS     192(BX), Z3
+	VRNDSCALEPS $0x09, Z0, Z0
+	VRNDSCALEPS $0x09, Z1, Z1
+	VRNDSCALEPS $0x09, Z2, Z2
+	VRNDSCALEPS $0x09, Z3, Z3
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     Z1, 64(AX)
+	VMOVUPS     Z2, 128(AX)
+	VMOVUPS     Z3, 192(AX)
+	LEAQ        256(AX), AX
+	LEAQ        256(BX), BX
+	LEAQ        -64(CX), CX
+	CMPQ        CX, $+64
+	JGE         l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS     (BX), Z0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     Z0, (AX)
@@ -213,11 +337,11 @@ l2:
 	LEAQ        64(BX), BX
 	LEAQ        -16(CX), CX
 	CMPQ        CX, $+16
-	JGE         l2
+	JGE         l4
 
-l1:
+l3:
 	CMPQ        CX, $+1
-	JL          l3
+	JL          l5
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, DX
 	KMOVW       DX, K1
@@ -225,7 +349,7 @@ l1:
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVUPS     Z0, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -237,10 +361,27 @@ TEXT ·mapCeilAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS  (BX), Y0
+	VMOVUPS  32(BX), Y1
+	VROUNDPS $0x0a, Y0, Y0
+	VROUNDPS $0x0a, Y1, Y1
+	VMOVUPS  Y0, (AX)
+	VMOVUPS  Y1, 32(AX)
+	LEAQ     64(AX), AX
+	LEAQ     64(BX), BX
+	LEAQ     -16(CX), CX
+	CMPQ     CX, $+16
+	JGE      l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS  (BX), Y0
 	VROUNDPS $0x0a, Y0, Y0
 	VMOVUPS  Y0, (AX)
@@ -248,11 +389,11 @@ l2:
 	LEAQ     32(BX), BX
 	LEAQ     -8(CX), CX
 	CMPQ     CX, $+8
-	JGE      l2
+	JGE      l4
 
-l1:
+l3:
 	CMPQ       CX, $+1
-	JL         l3
+	JL         l5
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
 	SUBQ       CX, DX
@@ -263,7 +404,7 @@ l1:
 	VROUNDPS   $0x0a, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -275,10 +416,33 @@ TEXT ·mapCeilAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS     (BX), Z0
+	VMOVUPS     64(BX), Z1
+	VMOVUPS     128(BX), Z2
+	VMOVUPS     192(BX), Z3
+	VRNDSCALEPS $0x0a, Z0, Z0
+	VRNDSCALEPS $0x0a, Z1, Z1
+	VRNDSCALEPS $0x0a, Z2, Z2
+	VRNDSCALEPS $0x0a, Z3, Z3
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     Z1, 64(AX)
+	VMOVUPS     Z2, 128(AX)
+	VMOVUPS     Z3, 192(AX)
+	LEAQ        256(AX), AX
+	LEAQ        256(BX), BX
+	LEAQ        -64(CX), CX
+	CMPQ        CX, $+64
+	JGE         l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS     (BX), Z0
 	VRNDSCALEPS $0x0a, Z0, Z0
 	VMOVUPS     Z0, (AX)
@@ -286,11 +450,11 @@ l2:
 	LEAQ        64(BX), BX
 	LEAQ        -16(CX), CX
 	CMPQ        CX, $+16
-	JGE         l2
+	JGE         l4
 
-l1:
+l3:
 	CMPQ        CX, $+1
-	JL          l3
+	JL          l5
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, DX
 	KMOVW       DX, K1
@@ -298,7 +462,7 @@ l1:
 	VRNDSCALEPS $0x0a, Z0, Z0
 	VMOVUPS     Z0, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -310,10 +474,27 @@ TEXT ·mapRoundAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS  (BX), Y0
+	VMOVUPS  32(BX), Y1
+	VROUNDPS $0x08, Y0, Y0
+	VROUNDPS $0x08, Y1, Y1
+	VMOVUPS  Y0, (AX)
+	VMOVUPS  Y1, 32(AX)
+	LEAQ     64(AX), AX
+	LEAQ     64(BX), BX
+	LEAQ     -16(CX), CX
+	CMPQ     CX, $+16
+	JGE      l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS  (BX), Y0
 	VROUNDPS $0x08, Y0, Y0
 	VMOVUPS  Y0, (AX)
@@ -321,11 +502,11 @@ l2:
 	LEAQ     32(BX), BX
 	LEAQ     -8(CX), CX
 	CMPQ     CX, $+8
-	JGE      l2
+	JGE      l4
 
-l1:
+l3:
 	CMPQ       CX, $+1
-	JL         l3
+	JL         l5
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
 	SUBQ       CX, DX
@@ -336,7 +517,7 @@ l1:
 	VROUNDPS   $0x08, Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -348,10 +529,33 @@ TEXT ·mapRoundAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS     (BX), Z0
+	VMOVUPS     64(BX), Z1
+	VMOVUPS     128(BX), Z2
+	VMOVUPS     192(BX), Z3
+	VRNDSCALEPS $0x08, Z0, Z0
+	VRNDSCALEPS $0x08, Z1, Z1
+	VRNDSCALEPS $0x08, Z2, Z2
+	VRNDSCALEPS $0x08, Z3, Z3
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     Z1, 64(AX)
+	VMOVUPS     Z2, 128(AX)
+	VMOVUPS     Z3, 192(AX)
+	LEAQ        256(AX), AX
+	LEAQ        256(BX), BX
+	LEAQ        -64(CX), CX
+	CMPQ        CX, $+64
+	JGE         l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS     (BX), Z0
 	VRNDSCALEPS $0x08, Z0, Z0
 	VMOVUPS     Z0, (AX)
@@ -359,11 +563,11 @@ l2:
 	LEAQ        64(BX), BX
 	LEAQ        -16(CX), CX
 	CMPQ        CX, $+16
-	JGE         l2
+	JGE         l4
 
-l1:
+l3:
 	CMPQ        CX, $+1
-	JL          l3
+	JL          l5
 	MOVQ        $-1, DX
 	BZHIQ       CX, DX, DX
 	KMOVW       DX, K1
@@ -371,7 +575,7 @@ l1:
 	VRNDSCALEPS $0x08, Z0, Z0
 	VMOVUPS     Z0, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -383,10 +587,27 @@ TEXT ·mapSqrtAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VSQRTPS Y0, Y0
+	VSQRTPS Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	LEAQ    64(AX), AX
+	LEAQ    64(BX), BX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS (BX), Y0
 	VSQRTPS Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -394,11 +615,11 @@ l2:
 	LEAQ    32(BX), BX
 	LEAQ    -8(CX), CX
 	CMPQ    CX, $+8
-	JGE     l2
+	JGE     l4
 
-l1:
+l3:
 	CMPQ       CX, $+1
-	JL         l3
+	JL         l5
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
 	SUBQ       CX, DX
@@ -409,7 +630,7 @@ l1:
 	VSQRTPS    Y1, Y1
 	VMASKMOVPS Y1, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -421,10 +642,33 @@ TEXT ·mapSqrtAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	VMOVUPS 192(BX), Z3
+	VSQRTPS Z0, Z0
+	VSQRTPS Z1, Z1
+	VSQRTPS Z2, Z2
+	VSQRTPS Z3, Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(BX), BX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS (BX), Z0
 	VSQRTPS Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -432,11 +676,11 @@ l2:
 	LEAQ    64(BX), BX
 	LEAQ    -16(CX), CX
 	CMPQ    CX, $+16
-	JGE     l2
+	JGE     l4
 
-l1:
+l3:
 	CMPQ      CX, $+1
-	JL        l3
+	JL        l5
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
@@ -444,7 +688,7 @@ l1:
 	VSQRTPS   Z0, Z0
 	VMOVUPS   Z0, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -456,10 +700,28 @@ TEXT ·mapReciprocalAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VDIVPS       Y0, Y2, Y3
+	VDIVPS       Y1, Y2, Y2
+	VMOVUPS      Y3, (AX)
+	VMOVUPS      Y2, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+72(SB), Y1
 	VDIVPS       Y0, Y1, Y1
@@ -468,11 +730,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -484,7 +746,7 @@ l1:
 	VDIVPS       Y1, Y2, Y2
 	VMASKMOVPS   Y2, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -496,10 +758,34 @@ TEXT ·mapReciprocalAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VBROADCASTSS constants<>+72(SB), Z4
+	VDIVPS       Z0, Z4, Z5
+	VDIVPS       Z1, Z4, Z0
+	VDIVPS       Z2, Z4, Z1
+	VDIVPS       Z3, Z4, Z4
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+72(SB), Z1
 	VDIVPS       Z0, Z1, Z1
@@ -508,11 +794,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -521,7 +807,7 @@ l1:
 	VDIVPS       Z0, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -533,10 +819,34 @@ TEXT ·mapInverseRootAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VBROADCASTSS constants<>+72(SB), Y4
+	VMOVAPS      Y1, Y5
+	VFMADD231PS  Y2, Y0, Y5
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y3, Y0, Y2
+	VSQRTPS      Y5, Y5
+	VSQRTPS      Y2, Y2
+	VDIVPS       Y5, Y4, Y3
+	VDIVPS       Y2, Y4, Y4
+	VMOVUPS      Y3, (AX)
+	VMOVUPS      Y4, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y2
 	VBROADCASTSS constants<>+72(SB), Y3
 	VMOVAPS      Y1, Y4
@@ -548,11 +858,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -566,7 +876,7 @@ l1:
 	VDIVPS       Y1, Y4, Y4
 	VMASKMOVPS   Y4, Y2, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -578,10 +888,46 @@ TEXT ·mapInverseRootAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VMOVUPS      128(BX), Z4
+	VMOVUPS      192(BX), Z5
+	VBROADCASTSS constants<>+72(SB), Z6
+	VMOVAPS      Z1, Z7
+	VFMADD231PS  Z2, Z0, Z7
+	VMOVAPS      Z1, Z2
+	VFMADD231PS  Z3, Z0, Z2
+	VMOVAPS      Z1, Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVAPS      Z1, Z4
+	VFMADD231PS  Z5, Z0, Z4
+	VSQRTPS      Z7, Z7
+	VSQRTPS      Z2, Z2
+	VSQRTPS      Z3, Z3
+	VSQRTPS      Z4, Z4
+	VDIVPS       Z7, Z6, Z5
+	VDIVPS       Z2, Z6, Z7
+	VDIVPS       Z3, Z6, Z2
+	VDIVPS       Z4, Z6, Z6
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      Z7, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z6, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z2
 	VBROADCASTSS constants<>+72(SB), Z3
 	VMOVAPS      Z1, Z4
@@ -593,11 +939,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -608,7 +954,7 @@ l1:
 	VDIVPS       Z1, Z3, Z3
 	VMOVUPS      Z3, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -620,10 +966,29 @@ TEXT ·mapClipAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	VMAXPS  Y2, Y0, Y4
+	VMAXPS  Y3, Y0, Y2
+	VMINPS  Y4, Y1, Y3
+	VMINPS  Y2, Y1, Y4
+	VMOVUPS Y3, (AX)
+	VMOVUPS Y4, 32(AX)
+	LEAQ    64(AX), AX
+	LEAQ    64(BX), BX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS (BX), Y2
 	VMAXPS  Y2, Y0, Y3
 	VMINPS  Y3, Y1, Y2
@@ -632,11 +997,11 @@ l2:
 	LEAQ    32(BX), BX
 	LEAQ    -8(CX), CX
 	CMPQ    CX, $+8
-	JGE     l2
+	JGE     l4
 
-l1:
+l3:
 	CMPQ       CX, $+1
-	JL         l3
+	JL         l5
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
 	SUBQ       CX, DX
@@ -648,7 +1013,7 @@ l1:
 	VMINPS     Y0, Y1, Y1
 	VMASKMOVPS Y1, Y2, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -660,10 +1025,37 @@ TEXT ·mapClipAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS (BX), Z2
+	VMOVUPS 64(BX), Z3
+	VMOVUPS 128(BX), Z4
+	VMOVUPS 192(BX), Z5
+	VMAXPS  Z2, Z0, Z6
+	VMAXPS  Z3, Z0, Z2
+	VMAXPS  Z4, Z0, Z3
+	VMAXPS  Z5, Z0, Z4
+	VMINPS  Z6, Z1, Z5
+	VMINPS  Z2, Z1, Z6
+	VMINPS  Z3, Z1, Z2
+	VMINPS  Z4, Z1, Z3
+	VMOVUPS Z5, (AX)
+	VMOVUPS Z6, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(BX), BX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS (BX), Z2
 	VMAXPS  Z2, Z0, Z3
 	VMINPS  Z3, Z1, Z2
@@ -672,11 +1064,11 @@ l2:
 	LEAQ    64(BX), BX
 	LEAQ    -16(CX), CX
 	CMPQ    CX, $+16
-	JGE     l2
+	JGE     l4
 
-l1:
+l3:
 	CMPQ      CX, $+1
-	JL        l3
+	JL        l5
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
@@ -685,7 +1077,7 @@ l1:
 	VMINPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -697,10 +1089,85 @@ TEXT ·mapExpAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS constants<>+76(SB), Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+80(SB), Y0
+	VMINPS       Y3, Y0, Y1
+	VMINPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+84(SB), Y2
+	VBROADCASTSS constants<>+84(SB), Y3
+	VBROADCASTSS constants<>+88(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VFMADD231PS  Y4, Y0, Y3
+	VSUBPS       Y2, Y5, Y4
+	VSUBPS       Y2, Y3, Y6
+	VBROADCASTSS constants<>+92(SB), Y2
+	VFNMADD231PS Y2, Y4, Y1
+	VFNMADD231PS Y2, Y6, Y0
+	VBROADCASTSS constants<>+96(SB), Y2
+	VFNMADD231PS Y2, Y4, Y1
+	VFNMADD231PS Y2, Y6, Y0
+	VBROADCASTSS constants<>+100(SB), Y2
+	VBROADCASTSS constants<>+104(SB), Y4
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y1, Y2, Y6
+	VFMADD231PS  Y0, Y2, Y4
+	VBROADCASTSS constants<>+108(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y1, Y6, Y7
+	VFMADD231PS  Y0, Y4, Y2
+	VBROADCASTSS constants<>+112(SB), Y4
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y1, Y7, Y6
+	VFMADD231PS  Y0, Y2, Y4
+	VBROADCASTSS constants<>+116(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y1, Y6, Y7
+	VFMADD231PS  Y0, Y4, Y2
+	VBROADCASTSS constants<>+72(SB), Y4
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y1, Y7, Y6
+	VFMADD231PS  Y0, Y2, Y4
+	VMULPS       Y1, Y6, Y6
+	VMULPS       Y0, Y4, Y4
+	VBROADCASTSS constants<>+120(SB), Y0
+	VPADDD       Y0, Y5, Y5
+	VPADDD       Y0, Y3, Y3
+	VPSRLD       $0x01, Y5, Y0
+	VPSRLD       $0x01, Y3, Y1
+	VPSUBD       Y0, Y5, Y5
+	VPSUBD       Y1, Y3, Y3
+	VPSLLD       $0x17, Y5, Y5
+	VPSLLD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMOVAPS      Y0, Y2
+	VFMADD231PS  Y6, Y0, Y2
+	VMOVAPS      Y1, Y0
+	VFMADD231PS  Y4, Y1, Y0
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y3, Y0, Y0
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y0, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+76(SB), Y1
 	VMAXPS       Y0, Y1, Y1
@@ -741,11 +1208,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -789,7 +1256,7 @@ l1:
 	VMULPS       Y3, Y2, Y2
 	VMASKMOVPS   Y2, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -801,10 +1268,141 @@ TEXT ·mapExpAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VBROADCASTSS constants<>+76(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z0
+	VMAXPS       Z2, Z4, Z1
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+80(SB), Z2
+	VMINPS       Z5, Z2, Z3
+	VMINPS       Z0, Z2, Z5
+	VMINPS       Z1, Z2, Z0
+	VMINPS       Z4, Z2, Z2
+	VBROADCASTSS constants<>+84(SB), Z1
+	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z6, Z5, Z8
+	VMOVAPS      Z4, Z9
+	VFMADD231PS  Z6, Z0, Z9
+	VFMADD231PS  Z6, Z2, Z4
+	VSUBPS       Z1, Z7, Z6
+	VSUBPS       Z1, Z8, Z10
+	VSUBPS       Z1, Z9, Z11
+	VSUBPS       Z1, Z4, Z12
+	VBROADCASTSS constants<>+92(SB), Z1
+	VFNMADD231PS Z1, Z6, Z3
+	VFNMADD231PS Z1, Z10, Z5
+	VFNMADD231PS Z1, Z11, Z0
+	VFNMADD231PS Z1, Z12, Z2
+	VBROADCASTSS constants<>+96(SB), Z1
+	VFNMADD231PS Z1, Z6, Z3
+	VFNMADD231PS Z1, Z10, Z5
+	VFNMADD231PS Z1, Z11, Z0
+	VFNMADD231PS Z1, Z12, Z2
+	VBROADCASTSS constants<>+100(SB), Z1
+	VBROADCASTSS constants<>+104(SB), Z6
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z3, Z1, Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z5, Z1, Z11
+	VMOVAPS      Z6, Z12
+	VFMADD231PS  Z0, Z1, Z12
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS constants<>+108(SB), Z1
+	VMOVAPS      Z1, Z13
+	VFMADD231PS  Z3, Z10, Z13
+	VMOVAPS      Z1, Z10
+	VFMADD231PS  Z5, Z11, Z10
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z0, Z12, Z11
+	VFMADD231PS  Z2, Z6, Z1
+	VBROADCASTSS constants<>+112(SB), Z6
+	VMOVAPS      Z6, Z12
+	VFMADD231PS  Z3, Z13, Z12
+	VMOVAPS      Z6, Z13
+	VFMADD231PS  Z5, Z10, Z13
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z0, Z11, Z10
+	VFMADD231PS  Z2, Z1, Z6
+	VBROADCASTSS constants<>+116(SB), Z1
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z3, Z12, Z11
+	VMOVAPS      Z1, Z12
+	VFMADD231PS  Z5, Z13, Z12
+	VMOVAPS      Z1, Z13
+	VFMADD231PS  Z0, Z10, Z13
+	VFMADD231PS  Z2, Z6, Z1
+	VBROADCASTSS constants<>+72(SB), Z6
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z3, Z11, Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z5, Z12, Z11
+	VMOVAPS      Z6, Z12
+	VFMADD231PS  Z0, Z13, Z12
+	VFMADD231PS  Z2, Z1, Z6
+	VMULPS       Z3, Z10, Z10
+	VMULPS       Z5, Z11, Z11
+	VMULPS       Z0, Z12, Z12
+	VMULPS       Z2, Z6, Z6
+	VBROADCASTSS constants<>+120(SB), Z0
+	VPADDD       Z0, Z7, Z7
+	VPADDD       Z0, Z8, Z8
+	VPADDD       Z0, Z9, Z9
+	VPADDD       Z0, Z4, Z4
+	VPSRLD       $0x01, Z7, Z0
+	VPSRLD       $0x01, Z8, Z1
+	VPSRLD       $0x01, Z9, Z2
+	VPSRLD       $0x01, Z4, Z3
+	VPSUBD       Z0, Z7, Z7
+	VPSUBD       Z1, Z8, Z8
+	VPSUBD       Z2, Z9, Z9
+	VPSUBD       Z3, Z4, Z4
+	VPSLLD       $0x17, Z7, Z7
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z4, Z4
+	VPSLLD       $0x17, Z0, Z0
+	VPSLLD       $0x17, Z1, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VPSLLD       $0x17, Z3, Z3
+	VMOVAPS      Z0, Z5
+	VFMADD231PS  Z10, Z0, Z5
+	VMOVAPS      Z1, Z0
+	VFMADD231PS  Z11, Z1, Z0
+	VMOVAPS      Z2, Z1
+	VFMADD231PS  Z12, Z2, Z1
+	VMOVAPS      Z3, Z2
+	VFMADD231PS  Z6, Z3, Z2
+	VMULPS       Z7, Z5, Z5
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z4, Z2, Z2
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      Z2, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+76(SB), Z1
 	VMAXPS       Z0, Z1, Z1
@@ -845,11 +1443,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -890,7 +1488,7 @@ l1:
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -902,10 +1500,71 @@ TEXT ·mapDecayAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS constants<>+124(SB), Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+84(SB), Y0
+	VBROADCASTSS constants<>+84(SB), Y1
+	VBROADCASTSS constants<>+88(SB), Y4
+	VMOVAPS      Y1, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VFMADD231PS  Y4, Y2, Y1
+	VSUBPS       Y0, Y5, Y4
+	VSUBPS       Y0, Y1, Y6
+	VBROADCASTSS constants<>+92(SB), Y0
+	VFNMADD231PS Y0, Y4, Y3
+	VFNMADD231PS Y0, Y6, Y2
+	VBROADCASTSS constants<>+96(SB), Y0
+	VFNMADD231PS Y0, Y4, Y3
+	VFNMADD231PS Y0, Y6, Y2
+	VBROADCASTSS constants<>+100(SB), Y0
+	VBROADCASTSS constants<>+104(SB), Y4
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y3, Y0, Y6
+	VFMADD231PS  Y2, Y0, Y4
+	VBROADCASTSS constants<>+108(SB), Y0
+	VMOVAPS      Y0, Y7
+	VFMADD231PS  Y3, Y6, Y7
+	VFMADD231PS  Y2, Y4, Y0
+	VBROADCASTSS constants<>+112(SB), Y4
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y3, Y7, Y6
+	VFMADD231PS  Y2, Y0, Y4
+	VBROADCASTSS constants<>+116(SB), Y0
+	VMOVAPS      Y0, Y7
+	VFMADD231PS  Y3, Y6, Y7
+	VFMADD231PS  Y2, Y4, Y0
+	VBROADCASTSS constants<>+72(SB), Y4
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y3, Y7, Y6
+	VFMADD231PS  Y2, Y0, Y4
+	VMULPS       Y3, Y6, Y6
+	VMULPS       Y2, Y4, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VPSLLD       $0x17, Y1, Y1
+	VMOVAPS      Y5, Y0
+	VFMADD231PS  Y6, Y5, Y0
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y4, Y1, Y2
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y2, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+124(SB), Y1
 	VMAXPS       Y0, Y1, Y1
@@ -938,11 +1597,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -978,7 +1637,7 @@ l1:
 	VFMADD231PS  Y4, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -990,10 +1649,115 @@ TEXT ·mapDecayAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VBROADCASTSS constants<>+124(SB), Z4
+	VMAXPS       Z0, Z4, Z5
+	VMAXPS       Z1, Z4, Z0
+	VMAXPS       Z2, Z4, Z1
+	VMAXPS       Z3, Z4, Z4
+	VBROADCASTSS constants<>+84(SB), Z2
+	VBROADCASTSS constants<>+84(SB), Z3
+	VBROADCASTSS constants<>+88(SB), Z6
+	VMOVAPS      Z3, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VMOVAPS      Z3, Z8
+	VFMADD231PS  Z6, Z0, Z8
+	VMOVAPS      Z3, Z9
+	VFMADD231PS  Z6, Z1, Z9
+	VFMADD231PS  Z6, Z4, Z3
+	VSUBPS       Z2, Z7, Z6
+	VSUBPS       Z2, Z8, Z10
+	VSUBPS       Z2, Z9, Z11
+	VSUBPS       Z2, Z3, Z12
+	VBROADCASTSS constants<>+92(SB), Z2
+	VFNMADD231PS Z2, Z6, Z5
+	VFNMADD231PS Z2, Z10, Z0
+	VFNMADD231PS Z2, Z11, Z1
+	VFNMADD231PS Z2, Z12, Z4
+	VBROADCASTSS constants<>+96(SB), Z2
+	VFNMADD231PS Z2, Z6, Z5
+	VFNMADD231PS Z2, Z10, Z0
+	VFNMADD231PS Z2, Z11, Z1
+	VFNMADD231PS Z2, Z12, Z4
+	VBROADCASTSS constants<>+100(SB), Z2
+	VBROADCASTSS constants<>+104(SB), Z6
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z5, Z2, Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z0, Z2, Z11
+	VMOVAPS      Z6, Z12
+	VFMADD231PS  Z1, Z2, Z12
+	VFMADD231PS  Z4, Z2, Z6
+	VBROADCASTSS constants<>+108(SB), Z2
+	VMOVAPS      Z2, Z13
+	VFMADD231PS  Z5, Z10, Z13
+	VMOVAPS      Z2, Z10
+	VFMADD231PS  Z0, Z11, Z10
+	VMOVAPS      Z2, Z11
+	VFMADD231PS  Z1, Z12, Z11
+	VFMADD231PS  Z4, Z6, Z2
+	VBROADCASTSS constants<>+112(SB), Z6
+	VMOVAPS      Z6, Z12
+	VFMADD231PS  Z5, Z13, Z12
+	VMOVAPS      Z6, Z13
+	VFMADD231PS  Z0, Z10, Z13
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z1, Z11, Z10
+	VFMADD231PS  Z4, Z2, Z6
+	VBROADCASTSS constants<>+116(SB), Z2
+	VMOVAPS      Z2, Z11
+	VFMADD231PS  Z5, Z12, Z11
+	VMOVAPS      Z2, Z12
+	VFMADD231PS  Z0, Z13, Z12
+	VMOVAPS      Z2, Z13
+	VFMADD231PS  Z1, Z10, Z13
+	VFMADD231PS  Z4, Z6, Z2
+	VBROADCASTSS constants<>+72(SB), Z6
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z5, Z11, Z10
+	VMOVAPS      Z6, Z11
+	VFMADD231PS  Z0, Z12, Z11
+	VMOVAPS      Z6, Z12
+	VFMADD231PS  Z1, Z13, Z12
+	VFMADD231PS  Z4, Z2, Z6
+	VMULPS       Z5, Z10, Z10
+	VMULPS       Z0, Z11, Z11
+	VMULPS       Z1, Z12, Z12
+	VMULPS       Z4, Z6, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z3, Z3
+	VMOVAPS      Z7, Z0
+	VFMADD231PS  Z10, Z7, Z0
+	VMOVAPS      Z8, Z1
+	VFMADD231PS  Z11, Z8, Z1
+	VMOVAPS      Z9, Z2
+	VFMADD231PS  Z12, Z9, Z2
+	VMOVAPS      Z3, Z4
+	VFMADD231PS  Z6, Z3, Z4
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+124(SB), Z1
 	VMAXPS       Z0, Z1, Z1
@@ -1026,11 +1790,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -1063,7 +1827,7 @@ l1:
 	VFMADD231PS  Z3, Z2, Z0
 	VMOVUPS      Z0, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1075,10 +1839,101 @@ TEXT ·mapLogAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS constants<>+128(SB), Y2
+	VBROADCASTSS constants<>+132(SB), Y3
+	VMULPS       Y3, Y0, Y4
+	VMULPS       Y3, Y1, Y5
+	VCMPPS       $0x11, Y2, Y0, Y3
+	VBLENDVPS    Y3, Y4, Y0, Y6
+	VCMPPS       $0x11, Y2, Y1, Y3
+	VBLENDVPS    Y3, Y5, Y1, Y4
+	VBROADCASTSS constants<>+136(SB), Y2
+	VPSUBD       Y2, Y6, Y3
+	VPSUBD       Y2, Y4, Y5
+	VPSRAD       $0x17, Y3, Y3
+	VPSRAD       $0x17, Y5, Y5
+	VPSLLD       $0x17, Y3, Y2
+	VPSLLD       $0x17, Y5, Y7
+	VPSUBD       Y2, Y6, Y6
+	VPSUBD       Y7, Y4, Y4
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y5, Y5
+	VBROADCASTSS constants<>+128(SB), Y2
+	VBROADCASTSS constants<>+140(SB), Y7
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x11, Y2, Y0, Y9
+	VBLENDVPS    Y9, Y7, Y8, Y10
+	VCMPPS       $0x11, Y2, Y1, Y9
+	VBLENDVPS    Y9, Y7, Y8, Y11
+	VADDPS       Y10, Y3, Y3
+	VADDPS       Y11, Y5, Y5
+	VBROADCASTSS constants<>+72(SB), Y2
+	VSUBPS       Y2, Y6, Y6
+	VSUBPS       Y2, Y4, Y4
+	VBROADCASTSS constants<>+144(SB), Y2
+	VADDPS       Y2, Y6, Y7
+	VADDPS       Y2, Y4, Y8
+	VDIVPS       Y7, Y6, Y2
+	VDIVPS       Y8, Y4, Y7
+	VMULPS       Y2, Y2, Y8
+	VMULPS       Y7, Y7, Y9
+	VBROADCASTSS constants<>+148(SB), Y10
+	VBROADCASTSS constants<>+152(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y8, Y10, Y12
+	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS constants<>+156(SB), Y10
+	VMOVAPS      Y10, Y13
+	VFMADD231PS  Y8, Y12, Y13
+	VFMADD231PS  Y9, Y11, Y10
+	VBROADCASTSS constants<>+160(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y8, Y13, Y12
+	VFMADD231PS  Y9, Y10, Y11
+	VMULPS       Y8, Y12, Y12
+	VMULPS       Y9, Y11, Y11
+	VSUBPS       Y12, Y6, Y8
+	VSUBPS       Y11, Y4, Y9
+	VFNMADD231PS Y8, Y2, Y6
+	VFNMADD231PS Y9, Y7, Y4
+	VBROADCASTSS constants<>+92(SB), Y2
+	VFMADD231PS  Y2, Y3, Y6
+	VFMADD231PS  Y2, Y5, Y4
+	VXORPS       Y2, Y2, Y2
+	VBROADCASTSS constants<>+164(SB), Y3
+	VBROADCASTSS constants<>+168(SB), Y5
+	VCMPPS       $0x00, Y2, Y0, Y7
+	VBLENDVPS    Y7, Y3, Y5, Y8
+	VCMPPS       $0x00, Y2, Y1, Y7
+	VBLENDVPS    Y7, Y3, Y5, Y9
+	VCMPPS       $0x11, Y0, Y2, Y3
+	VBLENDVPS    Y3, Y6, Y8, Y5
+	VCMPPS       $0x11, Y1, Y2, Y3
+	VBLENDVPS    Y3, Y4, Y9, Y2
+	VBROADCASTSS constants<>+172(SB), Y3
+	VCMPPS       $0x00, Y3, Y0, Y4
+	VBLENDVPS    Y4, Y0, Y5, Y6
+	VCMPPS       $0x00, Y3, Y1, Y0
+	VBLENDVPS    Y0, Y1, Y2, Y4
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y4, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+128(SB), Y1
 	VBROADCASTSS constants<>+132(SB), Y2
@@ -1130,11 +1985,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -1189,7 +2044,7 @@ l1:
 	VBLENDVPS    Y4, Y1, Y2, Y5
 	VMASKMOVPS   Y5, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1201,10 +2056,167 @@ TEXT ·mapLogAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VBROADCASTSS constants<>+128(SB), Z4
+	VBROADCASTSS constants<>+132(SB), Z5
+	VMULPS       Z5, Z0, Z6
+	VMULPS       Z5, Z1, Z7
+	VMULPS       Z5, Z2, Z8
+	VMULPS       Z5, Z3, Z9
+	VCMPPS       $0x11, Z4, Z0, K1
+	VBLENDMPS    Z6, Z0, K1, Z5
+	VCMPPS       $0x11, Z4, Z1, K1
+	VBLENDMPS    Z7, Z1, K1, Z6
+	VCMPPS       $0x11, Z4, Z2, K1
+	VBLENDMPS    Z8, Z2, K1, Z7
+	VCMPPS       $0x11, Z4, Z3, K1
+	VBLENDMPS    Z9, Z3, K1, Z8
+	VBROADCASTSS constants<>+136(SB), Z4
+	VPSUBD       Z4, Z5, Z9
+	VPSUBD       Z4, Z6, Z10
+	VPSUBD       Z4, Z7, Z11
+	VPSUBD       Z4, Z8, Z12
+	VPSRAD       $0x17, Z9, Z9
+	VPSRAD       $0x17, Z10, Z10
+	VPSRAD       $0x17, Z11, Z11
+	VPSRAD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z9, Z4
+	VPSLLD       $0x17, Z10, Z13
+	VPSLLD       $0x17, Z11, Z14
+	VPSLLD       $0x17, Z12, Z15
+	VPSUBD       Z4, Z5, Z5
+	VPSUBD       Z13, Z6, Z6
+	VPSUBD       Z14, Z7, Z7
+	VPSUBD       Z15, Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VCVTDQ2PS    Z12, Z12
+	VBROADCASTSS constants<>+128(SB), Z4
+	VBROADCASTSS constants<>+140(SB), Z13
+	VXORPS       Z14, Z14, Z14
+	VCMPPS       $0x11, Z4, Z0, K1
+	VBLENDMPS    Z13, Z14, K1, Z15
+	VCMPPS       $0x11, Z4, Z1, K1
+	VBLENDMPS    Z13, Z14, K1, Z16
+	VCMPPS       $0x11, Z4, Z2, K1
+	VBLENDMPS    Z13, Z14, K1, Z17
+	VCMPPS       $0x11, Z4, Z3, K1
+	VBLENDMPS    Z13, Z14, K1, Z18
+	VADDPS       Z15, Z9, Z9
+	VADDPS       Z16, Z10, Z10
+	VADDPS       Z17, Z11, Z11
+	VADDPS       Z18, Z12, Z12
+	VBROADCASTSS constants<>+72(SB), Z4
+	VSUBPS       Z4, Z5, Z5
+	VSUBPS       Z4, Z6, Z6
+	VSUBPS       Z4, Z7, Z7
+	VSUBPS       Z4, Z8, Z8
+	VBROADCASTSS constants<>+144(SB), Z4
+	VADDPS       Z4, Z5, Z13
+	VADDPS       Z4, Z6, Z14
+	VADDPS       Z4, Z7, Z15
+	VADDPS       Z4, Z8, Z16
+	VDIVPS       Z13, Z5, Z4
+	VDIVPS       Z14, Z6, Z13
+	VDIVPS       Z15, Z7, Z14
+	VDIVPS       Z16, Z8, Z15
+	VMULPS       Z4, Z4, Z16
+	VMULPS       Z13, Z13, Z17
+	VMULPS       Z14, Z14, Z18
+	VMULPS       Z15, Z15, Z19
+	VBROADCASTSS constants<>+148(SB), Z20
+	VBROADCASTSS constants<>+152(SB), Z21
+	VMOVAPS      Z21, Z22
+	VFMADD231PS  Z16, Z20, Z22
+	VMOVAPS      Z21, Z23
+	VFMADD231PS  Z17, Z20, Z23
+	VMOVAPS      Z21, Z24
+	VFMADD231PS  Z18, Z20, Z24
+	VFMADD231PS  Z19, Z20, Z21
+	VBROADCASTSS constants<>+156(SB), Z20
+	VMOVAPS      Z20, Z25
+	VFMADD231PS  Z16, Z22, Z25
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z17, Z23, Z22
+	VMOVAPS      Z20, Z23
+	VFMADD231PS  Z18, Z24, Z23
+	VFMADD231PS  Z19, Z21, Z20
+	VBROADCASTSS constants<>+160(SB), Z21
+	VMOVAPS      Z21, Z24
+	VFMADD231PS  Z16, Z25, Z24
+	VMOVAPS      Z21, Z25
+	VFMADD231PS  Z17, Z22, Z25
+	VMOVAPS      Z21, Z22
+	VFMADD231PS  Z18, Z23, Z22
+	VFMADD231PS  Z19, Z20, Z21
+	VMULPS       Z16, Z24, Z24
+	VMULPS       Z17, Z25, Z25
+	VMULPS       Z18, Z22, Z22
+	VMULPS       Z19, Z21, Z21
+	VSUBPS       Z24, Z5, Z16
+	VSUBPS       Z25, Z6, Z17
+	VSUBPS       Z22, Z7, Z18
+	VSUBPS       Z21, Z8, Z19
+	VFNMADD231PS Z16, Z4, Z5
+	VFNMADD231PS Z17, Z13, Z6
+	VFNMADD231PS Z18, Z14, Z7
+	VFNMADD231PS Z19, Z15, Z8
+	VBROADCASTSS constants<>+92(SB), Z4
+	VFMADD231PS  Z4, Z9, Z5
+	VFMADD231PS  Z4, Z10, Z6
+	VFMADD231PS  Z4, Z11, Z7
+	VFMADD231PS  Z4, Z12, Z8
+	VXORPS       Z4, Z4, Z4
+	VBROADCASTSS constants<>+164(SB), Z9
+	VBROADCASTSS constants<>+168(SB), Z10
+	VCMPPS       $0x00, Z4, Z0, K1
+	VBLENDMPS    Z9, Z10, K1, Z11
+	VCMPPS       $0x00, Z4, Z1, K1
+	VBLENDMPS    Z9, Z10, K1, Z12
+	VCMPPS       $0x00, Z4, Z2, K1
+	VBLENDMPS    Z9, Z10, K1, Z13
+	VCMPPS       $0x00, Z4, Z3, K1
+	VBLENDMPS    Z9, Z10, K1, Z14
+	VCMPPS       $0x11, Z0, Z4, K1
+	VBLENDMPS    Z5, Z11, K1, Z9
+	VCMPPS       $0x11, Z1, Z4, K1
+	VBLENDMPS    Z6, Z12, K1, Z5
+	VCMPPS       $0x11, Z2, Z4, K1
+	VBLENDMPS    Z7, Z13, K1, Z6
+	VCMPPS       $0x11, Z3, Z4, K1
+	VBLENDMPS    Z8, Z14, K1, Z4
+	VBROADCASTSS constants<>+172(SB), Z7
+	VCMPPS       $0x00, Z7, Z0, K1
+	VBLENDMPS    Z0, Z9, K1, Z8
+	VCMPPS       $0x00, Z7, Z1, K1
+	VBLENDMPS    Z1, Z5, K1, Z0
+	VCMPPS       $0x00, Z7, Z2, K1
+	VBLENDMPS    Z2, Z6, K1, Z1
+	VCMPPS       $0x00, Z7, Z3, K1
+	VBLENDMPS    Z3, Z4, K1, Z2
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      Z2, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+128(SB), Z1
 	VBROADCASTSS constants<>+132(SB), Z2
@@ -1256,11 +2268,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -1312,7 +2324,7 @@ l1:
 	VBLENDMPS    Z0, Z1, K2, Z3
 	VMOVUPS      Z3, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1324,10 +2336,71 @@ TEXT ·mapSinAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VXORPS       Y2, Y2, Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PS  Y3, Y0, Y4
+	VFMADD231PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+180(SB), Y3
+	VADDPS       Y3, Y4, Y4
+	VADDPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+180(SB), Y3
+	VSUBPS       Y3, Y4, Y5
+	VSUBPS       Y3, Y2, Y6
+	VXORPS       Y3, Y3, Y3
+	VSUBPS       Y3, Y5, Y5
+	VSUBPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+184(SB), Y3
+	VFNMADD231PS Y3, Y5, Y0
+	VFNMADD231PS Y3, Y6, Y1
+	VBROADCASTSS constants<>+188(SB), Y3
+	VFNMADD231PS Y3, Y5, Y0
+	VFNMADD231PS Y3, Y6, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VFNMADD231PS Y3, Y5, Y0
+	VFNMADD231PS Y3, Y6, Y1
+	VMULPS       Y0, Y0, Y3
+	VMULPS       Y1, Y1, Y5
+	VMULPS       Y3, Y0, Y6
+	VMULPS       Y5, Y1, Y7
+	VBROADCASTSS constants<>+196(SB), Y8
+	VBROADCASTSS constants<>+200(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y3, Y8, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VBROADCASTSS constants<>+204(SB), Y8
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y3, Y10, Y11
+	VFMADD231PS  Y5, Y9, Y8
+	VBROADCASTSS constants<>+208(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y3, Y11, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VFMADD231PS  Y10, Y6, Y0
+	VFMADD231PS  Y9, Y7, Y1
+	VPSLLD       $0x1f, Y4, Y4
+	VPSLLD       $0x1f, Y2, Y2
+	VXORPS       Y4, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VXORPS       Y1, Y1, Y1
 	VBROADCASTSS constants<>+176(SB), Y2
@@ -1361,11 +2434,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -1402,7 +2475,7 @@ l1:
 	VXORPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1414,10 +2487,113 @@ TEXT ·mapSinAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VXORPS       Z4, Z4, Z4
+	VBROADCASTSS constants<>+176(SB), Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z5, Z0, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z5, Z2, Z8
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS constants<>+180(SB), Z5
+	VADDPS       Z5, Z6, Z6
+	VADDPS       Z5, Z7, Z7
+	VADDPS       Z5, Z8, Z8
+	VADDPS       Z5, Z4, Z4
+	VBROADCASTSS constants<>+180(SB), Z5
+	VSUBPS       Z5, Z6, Z9
+	VSUBPS       Z5, Z7, Z10
+	VSUBPS       Z5, Z8, Z11
+	VSUBPS       Z5, Z4, Z12
+	VXORPS       Z5, Z5, Z5
+	VSUBPS       Z5, Z9, Z9
+	VSUBPS       Z5, Z10, Z10
+	VSUBPS       Z5, Z11, Z11
+	VSUBPS       Z5, Z12, Z12
+	VBROADCASTSS constants<>+184(SB), Z5
+	VFNMADD231PS Z5, Z9, Z0
+	VFNMADD231PS Z5, Z10, Z1
+	VFNMADD231PS Z5, Z11, Z2
+	VFNMADD231PS Z5, Z12, Z3
+	VBROADCASTSS constants<>+188(SB), Z5
+	VFNMADD231PS Z5, Z9, Z0
+	VFNMADD231PS Z5, Z10, Z1
+	VFNMADD231PS Z5, Z11, Z2
+	VFNMADD231PS Z5, Z12, Z3
+	VBROADCASTSS constants<>+192(SB), Z5
+	VFNMADD231PS Z5, Z9, Z0
+	VFNMADD231PS Z5, Z10, Z1
+	VFNMADD231PS Z5, Z11, Z2
+	VFNMADD231PS Z5, Z12, Z3
+	VMULPS       Z0, Z0, Z5
+	VMULPS       Z1, Z1, Z9
+	VMULPS       Z2, Z2, Z10
+	VMULPS       Z3, Z3, Z11
+	VMULPS       Z5, Z0, Z12
+	VMULPS       Z9, Z1, Z13
+	VMULPS       Z10, Z2, Z14
+	VMULPS       Z11, Z3, Z15
+	VBROADCASTSS constants<>+196(SB), Z16
+	VBROADCASTSS constants<>+200(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z5, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z9, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z10, Z16, Z20
+	VFMADD231PS  Z11, Z16, Z17
+	VBROADCASTSS constants<>+204(SB), Z16
+	VMOVAPS      Z16, Z21
+	VFMADD231PS  Z5, Z18, Z21
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z9, Z19, Z18
+	VMOVAPS      Z16, Z19
+	VFMADD231PS  Z10, Z20, Z19
+	VFMADD231PS  Z11, Z17, Z16
+	VBROADCASTSS constants<>+208(SB), Z17
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z5, Z21, Z20
+	VMOVAPS      Z17, Z5
+	VFMADD231PS  Z9, Z18, Z5
+	VMOVAPS      Z17, Z9
+	VFMADD231PS  Z10, Z19, Z9
+	VFMADD231PS  Z11, Z16, Z17
+	VFMADD231PS  Z20, Z12, Z0
+	VFMADD231PS  Z5, Z13, Z1
+	VFMADD231PS  Z9, Z14, Z2
+	VFMADD231PS  Z17, Z15, Z3
+	VPSLLD       $0x1f, Z6, Z6
+	VPSLLD       $0x1f, Z7, Z7
+	VPSLLD       $0x1f, Z8, Z8
+	VPSLLD       $0x1f, Z4, Z4
+	VXORPS       Z6, Z0, Z0
+	VXORPS       Z7, Z1, Z1
+	VXORPS       Z8, Z2, Z2
+	VXORPS       Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VXORPS       Z1, Z1, Z1
 	VBROADCASTSS constants<>+176(SB), Z2
@@ -1451,11 +2627,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -1489,7 +2665,7 @@ l1:
 	VXORPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1501,10 +2677,71 @@ TEXT ·mapCosAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS constants<>+212(SB), Y2
+	VBROADCASTSS constants<>+176(SB), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PS  Y3, Y0, Y4
+	VFMADD231PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+180(SB), Y3
+	VADDPS       Y3, Y4, Y4
+	VADDPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+180(SB), Y3
+	VSUBPS       Y3, Y4, Y5
+	VSUBPS       Y3, Y2, Y6
+	VBROADCASTSS constants<>+212(SB), Y3
+	VSUBPS       Y3, Y5, Y5
+	VSUBPS       Y3, Y6, Y6
+	VBROADCASTSS constants<>+184(SB), Y3
+	VFNMADD231PS Y3, Y5, Y0
+	VFNMADD231PS Y3, Y6, Y1
+	VBROADCASTSS constants<>+188(SB), Y3
+	VFNMADD231PS Y3, Y5, Y0
+	VFNMADD231PS Y3, Y6, Y1
+	VBROADCASTSS constants<>+192(SB), Y3
+	VFNMADD231PS Y3, Y5, Y0
+	VFNMADD231PS Y3, Y6, Y1
+	VMULPS       Y0, Y0, Y3
+	VMULPS       Y1, Y1, Y5
+	VMULPS       Y3, Y0, Y6
+	VMULPS       Y5, Y1, Y7
+	VBROADCASTSS constants<>+196(SB), Y8
+	VBROADCASTSS constants<>+200(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y3, Y8, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VBROADCASTSS constants<>+204(SB), Y8
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y3, Y10, Y11
+	VFMADD231PS  Y5, Y9, Y8
+	VBROADCASTSS constants<>+208(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y3, Y11, Y10
+	VFMADD231PS  Y5, Y8, Y9
+	VFMADD231PS  Y10, Y6, Y0
+	VFMADD231PS  Y9, Y7, Y1
+	VPSLLD       $0x1f, Y4, Y4
+	VPSLLD       $0x1f, Y2, Y2
+	VXORPS       Y4, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+212(SB), Y1
 	VBROADCASTSS constants<>+176(SB), Y2
@@ -1538,11 +2775,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -1579,7 +2816,7 @@ l1:
 	VXORPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1591,10 +2828,113 @@ TEXT ·mapCosAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VBROADCASTSS constants<>+212(SB), Z4
+	VBROADCASTSS constants<>+176(SB), Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z5, Z0, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVAPS      Z4, Z8
+	VFMADD231PS  Z5, Z2, Z8
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS constants<>+180(SB), Z5
+	VADDPS       Z5, Z6, Z6
+	VADDPS       Z5, Z7, Z7
+	VADDPS       Z5, Z8, Z8
+	VADDPS       Z5, Z4, Z4
+	VBROADCASTSS constants<>+180(SB), Z5
+	VSUBPS       Z5, Z6, Z9
+	VSUBPS       Z5, Z7, Z10
+	VSUBPS       Z5, Z8, Z11
+	VSUBPS       Z5, Z4, Z12
+	VBROADCASTSS constants<>+212(SB), Z5
+	VSUBPS       Z5, Z9, Z9
+	VSUBPS       Z5, Z10, Z10
+	VSUBPS       Z5, Z11, Z11
+	VSUBPS       Z5, Z12, Z12
+	VBROADCASTSS constants<>+184(SB), Z5
+	VFNMADD231PS Z5, Z9, Z0
+	VFNMADD231PS Z5, Z10, Z1
+	VFNMADD231PS Z5, Z11, Z2
+	VFNMADD231PS Z5, Z12, Z3
+	VBROADCASTSS constants<>+188(SB), Z5
+	VFNMADD231PS Z5, Z9, Z0
+	VFNMADD231PS Z5, Z10, Z1
+	VFNMADD231PS Z5, Z11, Z2
+	VFNMADD231PS Z5, Z12, Z3
+	VBROADCASTSS constants<>+192(SB), Z5
+	VFNMADD231PS Z5, Z9, Z0
+	VFNMADD231PS Z5, Z10, Z1
+	VFNMADD231PS Z5, Z11, Z2
+	VFNMADD231PS Z5, Z12, Z3
+	VMULPS       Z0, Z0, Z5
+	VMULPS       Z1, Z1, Z9
+	VMULPS       Z2, Z2, Z10
+	VMULPS       Z3, Z3, Z11
+	VMULPS       Z5, Z0, Z12
+	VMULPS       Z9, Z1, Z13
+	VMULPS       Z10, Z2, Z14
+	VMULPS       Z11, Z3, Z15
+	VBROADCASTSS constants<>+196(SB), Z16
+	VBROADCASTSS constants<>+200(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z5, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z9, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z10, Z16, Z20
+	VFMADD231PS  Z11, Z16, Z17
+	VBROADCASTSS constants<>+204(SB), Z16
+	VMOVAPS      Z16, Z21
+	VFMADD231PS  Z5, Z18, Z21
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z9, Z19, Z18
+	VMOVAPS      Z16, Z19
+	VFMADD231PS  Z10, Z20, Z19
+	VFMADD231PS  Z11, Z17, Z16
+	VBROADCASTSS constants<>+208(SB), Z17
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z5, Z21, Z20
+	VMOVAPS      Z17, Z5
+	VFMADD231PS  Z9, Z18, Z5
+	VMOVAPS      Z17, Z9
+	VFMADD231PS  Z10, Z19, Z9
+	VFMADD231PS  Z11, Z16, Z17
+	VFMADD231PS  Z20, Z12, Z0
+	VFMADD231PS  Z5, Z13, Z1
+	VFMADD231PS  Z9, Z14, Z2
+	VFMADD231PS  Z17, Z15, Z3
+	VPSLLD       $0x1f, Z6, Z6
+	VPSLLD       $0x1f, Z7, Z7
+	VPSLLD       $0x1f, Z8, Z8
+	VPSLLD       $0x1f, Z4, Z4
+	VXORPS       Z6, Z0, Z0
+	VXORPS       Z7, Z1, Z1
+	VXORPS       Z8, Z2, Z2
+	VXORPS       Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+212(SB), Z1
 	VBROADCASTSS constants<>+176(SB), Z2
@@ -1628,11 +2968,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -1666,7 +3006,7 @@ l1:
 	VXORPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1678,10 +3018,90 @@ TEXT ·mapTanhAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VADDPS       Y0, Y0, Y2
+	VADDPS       Y1, Y1, Y3
+	VBROADCASTSS constants<>+68(SB), Y4
+	VORPS        Y4, Y2, Y2
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS constants<>+124(SB), Y4
+	VMAXPS       Y2, Y4, Y5
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constants<>+84(SB), Y2
+	VBROADCASTSS constants<>+84(SB), Y3
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VFMADD231PS  Y6, Y4, Y3
+	VSUBPS       Y2, Y7, Y6
+	VSUBPS       Y2, Y3, Y8
+	VBROADCASTSS constants<>+92(SB), Y2
+	VFNMADD231PS Y2, Y6, Y5
+	VFNMADD231PS Y2, Y8, Y4
+	VBROADCASTSS constants<>+96(SB), Y2
+	VFNMADD231PS Y2, Y6, Y5
+	VFNMADD231PS Y2, Y8, Y4
+	VBROADCASTSS constants<>+100(SB), Y2
+	VBROADCASTSS constants<>+104(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y5, Y2, Y8
+	VFMADD231PS  Y4, Y2, Y6
+	VBROADCASTSS constants<>+108(SB), Y2
+	VMOVAPS      Y2, Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VFMADD231PS  Y4, Y6, Y2
+	VBROADCASTSS constants<>+112(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y5, Y9, Y8
+	VFMADD231PS  Y4, Y2, Y6
+	VBROADCASTSS constants<>+116(SB), Y2
+	VMOVAPS      Y2, Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VFMADD231PS  Y4, Y6, Y2
+	VBROADCASTSS constants<>+72(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y5, Y9, Y8
+	VFMADD231PS  Y4, Y2, Y6
+	VMULPS       Y5, Y8, Y8
+	VMULPS       Y4, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y2
+	VSUBPS       Y2, Y7, Y4
+	VSUBPS       Y2, Y3, Y5
+	VFMADD231PS  Y8, Y7, Y4
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS constants<>+144(SB), Y2
+	VADDPS       Y2, Y4, Y3
+	VADDPS       Y2, Y5, Y6
+	VDIVPS       Y3, Y4, Y4
+	VDIVPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+64(SB), Y2
+	VANDPS       Y2, Y4, Y4
+	VANDPS       Y2, Y5, Y5
+	VBROADCASTSS constants<>+68(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y4, Y4
+	VORPS        Y1, Y5, Y5
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VADDPS       Y0, Y0, Y1
 	VBROADCASTSS constants<>+68(SB), Y2
@@ -1726,11 +3146,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -1778,7 +3198,7 @@ l1:
 	VORPS        Y1, Y3, Y3
 	VMASKMOVPS   Y3, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1790,10 +3210,148 @@ TEXT ·mapTanhAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VADDPS       Z0, Z0, Z4
+	VADDPS       Z1, Z1, Z5
+	VADDPS       Z2, Z2, Z6
+	VADDPS       Z3, Z3, Z7
+	VBROADCASTSS constants<>+68(SB), Z8
+	VORPS        Z8, Z4, Z4
+	VORPS        Z8, Z5, Z5
+	VORPS        Z8, Z6, Z6
+	VORPS        Z8, Z7, Z7
+	VBROADCASTSS constants<>+124(SB), Z8
+	VMAXPS       Z4, Z8, Z9
+	VMAXPS       Z5, Z8, Z4
+	VMAXPS       Z6, Z8, Z5
+	VMAXPS       Z7, Z8, Z8
+	VBROADCASTSS constants<>+84(SB), Z6
+	VBROADCASTSS constants<>+84(SB), Z7
+	VBROADCASTSS constants<>+88(SB), Z10
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z10, Z4, Z12
+	VMOVAPS      Z7, Z13
+	VFMADD231PS  Z10, Z5, Z13
+	VFMADD231PS  Z10, Z8, Z7
+	VSUBPS       Z6, Z11, Z10
+	VSUBPS       Z6, Z12, Z14
+	VSUBPS       Z6, Z13, Z15
+	VSUBPS       Z6, Z7, Z16
+	VBROADCASTSS constants<>+92(SB), Z6
+	VFNMADD231PS Z6, Z10, Z9
+	VFNMADD231PS Z6, Z14, Z4
+	VFNMADD231PS Z6, Z15, Z5
+	VFNMADD231PS Z6, Z16, Z8
+	VBROADCASTSS constants<>+96(SB), Z6
+	VFNMADD231PS Z6, Z10, Z9
+	VFNMADD231PS Z6, Z14, Z4
+	VFNMADD231PS Z6, Z15, Z5
+	VFNMADD231PS Z6, Z16, Z8
+	VBROADCASTSS constants<>+100(SB), Z6
+	VBROADCASTSS constants<>+104(SB), Z10
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z9, Z6, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PS  Z4, Z6, Z15
+	VMOVAPS      Z10, Z16
+	VFMADD231PS  Z5, Z6, Z16
+	VFMADD231PS  Z8, Z6, Z10
+	VBROADCASTSS constants<>+108(SB), Z6
+	VMOVAPS      Z6, Z17
+	VFMADD231PS  Z9, Z14, Z17
+	VMOVAPS      Z6, Z14
+	VFMADD231PS  Z4, Z15, Z14
+	VMOVAPS      Z6, Z15
+	VFMADD231PS  Z5, Z16, Z15
+	VFMADD231PS  Z8, Z10, Z6
+	VBROADCASTSS constants<>+112(SB), Z10
+	VMOVAPS      Z10, Z16
+	VFMADD231PS  Z9, Z17, Z16
+	VMOVAPS      Z10, Z17
+	VFMADD231PS  Z4, Z14, Z17
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z5, Z15, Z14
+	VFMADD231PS  Z8, Z6, Z10
+	VBROADCASTSS constants<>+116(SB), Z6
+	VMOVAPS      Z6, Z15
+	VFMADD231PS  Z9, Z16, Z15
+	VMOVAPS      Z6, Z16
+	VFMADD231PS  Z4, Z17, Z16
+	VMOVAPS      Z6, Z17
+	VFMADD231PS  Z5, Z14, Z17
+	VFMADD231PS  Z8, Z10, Z6
+	VBROADCASTSS constants<>+72(SB), Z10
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z9, Z15, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PS  Z4, Z16, Z15
+	VMOVAPS      Z10, Z16
+	VFMADD231PS  Z5, Z17, Z16
+	VFMADD231PS  Z8, Z6, Z10
+	VMULPS       Z9, Z14, Z14
+	VMULPS       Z4, Z15, Z15
+	VMULPS       Z5, Z16, Z16
+	VMULPS       Z8, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z13, Z13
+	VPSLLD       $0x17, Z7, Z7
+	VBROADCASTSS constants<>+72(SB), Z4
+	VSUBPS       Z4, Z11, Z5
+	VSUBPS       Z4, Z12, Z6
+	VSUBPS       Z4, Z13, Z8
+	VSUBPS       Z4, Z7, Z9
+	VFMADD231PS  Z14, Z11, Z5
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z16, Z13, Z8
+	VFMADD231PS  Z10, Z7, Z9
+	VBROADCASTSS constants<>+144(SB), Z4
+	VADDPS       Z4, Z5, Z7
+	VADDPS       Z4, Z6, Z10
+	VADDPS       Z4, Z8, Z11
+	VADDPS       Z4, Z9, Z12
+	VDIVPS       Z7, Z5, Z5
+	VDIVPS       Z10, Z6, Z6
+	VDIVPS       Z11, Z8, Z8
+	VDIVPS       Z12, Z9, Z9
+	VBROADCASTSS constants<>+64(SB), Z4
+	VANDPS       Z4, Z5, Z5
+	VANDPS       Z4, Z6, Z6
+	VANDPS       Z4, Z8, Z8
+	VANDPS       Z4, Z9, Z9
+	VBROADCASTSS constants<>+68(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z0, Z5, Z5
+	VORPS        Z1, Z6, Z6
+	VORPS        Z2, Z8, Z8
+	VORPS        Z3, Z9, Z9
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      Z6, 64(AX)
+	VMOVUPS      Z8, 128(AX)
+	VMOVUPS      Z9, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VADDPS       Z0, Z0, Z1
 	VBROADCASTSS constants<>+68(SB), Z2
@@ -1838,11 +3396,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -1887,7 +3445,7 @@ l1:
 	VORPS        Z0, Z2, Z2
 	VMOVUPS      Z2, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -1899,10 +3457,125 @@ TEXT ·mapErfAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS constants<>+64(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y4
+	VBROADCASTSS constants<>+216(SB), Y2
+	VMINPS       Y3, Y2, Y5
+	VMINPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+220(SB), Y6
+	VBROADCASTSS constants<>+224(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y5, Y6, Y8
+	VFMADD231PS  Y2, Y6, Y7
+	VBROADCASTSS constants<>+228(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VFMADD231PS  Y2, Y7, Y6
+	VBROADCASTSS constants<>+232(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y5, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y7
+	VBROADCASTSS constants<>+236(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VFMADD231PS  Y2, Y7, Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y5, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y7
+	VBROADCASTSS constants<>+244(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VFMADD231PS  Y2, Y7, Y6
+	VBROADCASTSS constants<>+248(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y5, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y7
+	VBROADCASTSS constants<>+252(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VFMADD231PS  Y2, Y7, Y6
+	VBROADCASTSS constants<>+256(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y5, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y7
+	VMULPS       Y3, Y8, Y8
+	VMULPS       Y4, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y2
+	VMAXPS       Y8, Y2, Y3
+	VMAXPS       Y7, Y2, Y2
+	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+84(SB), Y5
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VFMADD231PS  Y6, Y2, Y5
+	VSUBPS       Y4, Y7, Y6
+	VSUBPS       Y4, Y5, Y8
+	VBROADCASTSS constants<>+92(SB), Y4
+	VFNMADD231PS Y4, Y6, Y3
+	VFNMADD231PS Y4, Y8, Y2
+	VBROADCASTSS constants<>+96(SB), Y4
+	VFNMADD231PS Y4, Y6, Y3
+	VFNMADD231PS Y4, Y8, Y2
+	VBROADCASTSS constants<>+100(SB), Y4
+	VBROADCASTSS constants<>+104(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y3, Y4, Y8
+	VFMADD231PS  Y2, Y4, Y6
+	VBROADCASTSS constants<>+108(SB), Y4
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y3, Y8, Y9
+	VFMADD231PS  Y2, Y6, Y4
+	VBROADCASTSS constants<>+112(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y3, Y9, Y8
+	VFMADD231PS  Y2, Y4, Y6
+	VBROADCASTSS constants<>+116(SB), Y4
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y3, Y8, Y9
+	VFMADD231PS  Y2, Y6, Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y3, Y9, Y8
+	VFMADD231PS  Y2, Y4, Y6
+	VMULPS       Y3, Y8, Y8
+	VMULPS       Y2, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constants<>+72(SB), Y2
+	VSUBPS       Y2, Y7, Y3
+	VSUBPS       Y2, Y5, Y4
+	VFMADD231PS  Y8, Y7, Y3
+	VFMADD231PS  Y6, Y5, Y4
+	VBROADCASTSS constants<>+64(SB), Y2
+	VANDPS       Y2, Y3, Y3
+	VANDPS       Y2, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y2
+	VANDPS       Y2, Y0, Y0
+	VANDPS       Y2, Y1, Y1
+	VORPS        Y0, Y3, Y3
+	VORPS        Y1, Y4, Y4
+	VMOVUPS      Y3, (AX)
+	VMOVUPS      Y4, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+64(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -1965,11 +3638,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -2035,7 +3708,7 @@ l1:
 	VORPS        Y1, Y3, Y3
 	VMASKMOVPS   Y3, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -2047,10 +3720,217 @@ TEXT ·mapErfAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VBROADCASTSS constants<>+64(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z8
+	VBROADCASTSS constants<>+216(SB), Z4
+	VMINPS       Z5, Z4, Z9
+	VMINPS       Z6, Z4, Z10
+	VMINPS       Z7, Z4, Z11
+	VMINPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+220(SB), Z12
+	VBROADCASTSS constants<>+224(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z12, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z10, Z12, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z11, Z12, Z16
+	VFMADD231PS  Z4, Z12, Z13
+	VBROADCASTSS constants<>+228(SB), Z12
+	VMOVAPS      Z12, Z17
+	VFMADD231PS  Z9, Z14, Z17
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z10, Z15, Z14
+	VMOVAPS      Z12, Z15
+	VFMADD231PS  Z11, Z16, Z15
+	VFMADD231PS  Z4, Z13, Z12
+	VBROADCASTSS constants<>+232(SB), Z13
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z9, Z17, Z16
+	VMOVAPS      Z13, Z17
+	VFMADD231PS  Z10, Z14, Z17
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z11, Z15, Z14
+	VFMADD231PS  Z4, Z12, Z13
+	VBROADCASTSS constants<>+236(SB), Z12
+	VMOVAPS      Z12, Z15
+	VFMADD231PS  Z9, Z16, Z15
+	VMOVAPS      Z12, Z16
+	VFMADD231PS  Z10, Z17, Z16
+	VMOVAPS      Z12, Z17
+	VFMADD231PS  Z11, Z14, Z17
+	VFMADD231PS  Z4, Z13, Z12
+	VBROADCASTSS constants<>+240(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z15, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z10, Z16, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z11, Z17, Z16
+	VFMADD231PS  Z4, Z12, Z13
+	VBROADCASTSS constants<>+244(SB), Z12
+	VMOVAPS      Z12, Z17
+	VFMADD231PS  Z9, Z14, Z17
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z10, Z15, Z14
+	VMOVAPS      Z12, Z15
+	VFMADD231PS  Z11, Z16, Z15
+	VFMADD231PS  Z4, Z13, Z12
+	VBROADCASTSS constants<>+248(SB), Z13
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z9, Z17, Z16
+	VMOVAPS      Z13, Z17
+	VFMADD231PS  Z10, Z14, Z17
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z11, Z15, Z14
+	VFMADD231PS  Z4, Z12, Z13
+	VBROADCASTSS constants<>+252(SB), Z12
+	VMOVAPS      Z12, Z15
+	VFMADD231PS  Z9, Z16, Z15
+	VMOVAPS      Z12, Z16
+	VFMADD231PS  Z10, Z17, Z16
+	VMOVAPS      Z12, Z17
+	VFMADD231PS  Z11, Z14, Z17
+	VFMADD231PS  Z4, Z13, Z12
+	VBROADCASTSS constants<>+256(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z9, Z15, Z14
+	VMOVAPS      Z13, Z9
+	VFMADD231PS  Z10, Z16, Z9
+	VMOVAPS      Z13, Z10
+	VFMADD231PS  Z11, Z17, Z10
+	VFMADD231PS  Z4, Z12, Z13
+	VMULPS       Z5, Z14, Z14
+	VMULPS       Z6, Z9, Z9
+	VMULPS       Z7, Z10, Z10
+	VMULPS       Z8, Z13, Z13
+	VBROADCASTSS constants<>+124(SB), Z4
+	VMAXPS       Z14, Z4, Z5
+	VMAXPS       Z9, Z4, Z6
+	VMAXPS       Z10, Z4, Z7
+	VMAXPS       Z13, Z4, Z4
+	VBROADCASTSS constants<>+84(SB), Z8
+	VBROADCASTSS constants<>+84(SB), Z9
+	VBROADCASTSS constants<>+88(SB), Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z10, Z5, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z10, Z6, Z12
+	VMOVAPS      Z9, Z13
+	VFMADD231PS  Z10, Z7, Z13
+	VFMADD231PS  Z10, Z4, Z9
+	VSUBPS       Z8, Z11, Z10
+	VSUBPS       Z8, Z12, Z14
+	VSUBPS       Z8, Z13, Z15
+	VSUBPS       Z8, Z9, Z16
+	VBROADCASTSS constants<>+92(SB), Z8
+	VFNMADD231PS Z8, Z10, Z5
+	VFNMADD231PS Z8, Z14, Z6
+	VFNMADD231PS Z8, Z15, Z7
+	VFNMADD231PS Z8, Z16, Z4
+	VBROADCASTSS constants<>+96(SB), Z8
+	VFNMADD231PS Z8, Z10, Z5
+	VFNMADD231PS Z8, Z14, Z6
+	VFNMADD231PS Z8, Z15, Z7
+	VFNMADD231PS Z8, Z16, Z4
+	VBROADCASTSS constants<>+100(SB), Z8
+	VBROADCASTSS constants<>+104(SB), Z10
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z5, Z8, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PS  Z6, Z8, Z15
+	VMOVAPS      Z10, Z16
+	VFMADD231PS  Z7, Z8, Z16
+	VFMADD231PS  Z4, Z8, Z10
+	VBROADCASTSS constants<>+108(SB), Z8
+	VMOVAPS      Z8, Z17
+	VFMADD231PS  Z5, Z14, Z17
+	VMOVAPS      Z8, Z14
+	VFMADD231PS  Z6, Z15, Z14
+	VMOVAPS      Z8, Z15
+	VFMADD231PS  Z7, Z16, Z15
+	VFMADD231PS  Z4, Z10, Z8
+	VBROADCASTSS constants<>+112(SB), Z10
+	VMOVAPS      Z10, Z16
+	VFMADD231PS  Z5, Z17, Z16
+	VMOVAPS      Z10, Z17
+	VFMADD231PS  Z6, Z14, Z17
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z7, Z15, Z14
+	VFMADD231PS  Z4, Z8, Z10
+	VBROADCASTSS constants<>+116(SB), Z8
+	VMOVAPS      Z8, Z15
+	VFMADD231PS  Z5, Z16, Z15
+	VMOVAPS      Z8, Z16
+	VFMADD231PS  Z6, Z17, Z16
+	VMOVAPS      Z8, Z17
+	VFMADD231PS  Z7, Z14, Z17
+	VFMADD231PS  Z4, Z10, Z8
+	VBROADCASTSS constants<>+72(SB), Z10
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z5, Z15, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PS  Z6, Z16, Z15
+	VMOVAPS      Z10, Z16
+	VFMADD231PS  Z7, Z17, Z16
+	VFMADD231PS  Z4, Z8, Z10
+	VMULPS       Z5, Z14, Z14
+	VMULPS       Z6, Z15, Z15
+	VMULPS       Z7, Z16, Z16
+	VMULPS       Z4, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z13, Z13
+	VPSLLD       $0x17, Z9, Z9
+	VBROADCASTSS constants<>+72(SB), Z4
+	VSUBPS       Z4, Z11, Z5
+	VSUBPS       Z4, Z12, Z6
+	VSUBPS       Z4, Z13, Z7
+	VSUBPS       Z4, Z9, Z8
+	VFMADD231PS  Z14, Z11, Z5
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z16, Z13, Z7
+	VFMADD231PS  Z10, Z9, Z8
+	VBROADCASTSS constants<>+64(SB), Z4
+	VANDPS       Z4, Z5, Z5
+	VANDPS       Z4, Z6, Z6
+	VANDPS       Z4, Z7, Z7
+	VANDPS       Z4, Z8, Z8
+	VBROADCASTSS constants<>+68(SB), Z4
+	VANDPS       Z4, Z0, Z0
+	VANDPS       Z4, Z1, Z1
+	VANDPS       Z4, Z2, Z2
+	VANDPS       Z4, Z3, Z3
+	VORPS        Z0, Z5, Z5
+	VORPS        Z1, Z6, Z6
+	VORPS        Z2, Z7, Z7
+	VORPS        Z3, Z8, Z8
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      Z6, 64(AX)
+	VMOVUPS      Z7, 128(AX)
+	VMOVUPS      Z8, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+64(SB), Z1
 	VANDPS       Z1, Z0, Z2
@@ -2113,11 +3993,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -2180,7 +4060,7 @@ l1:
 	VORPS        Z0, Z2, Z2
 	VMOVUPS      Z2, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -2192,10 +4072,83 @@ TEXT ·mapSigmoidAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS constants<>+72(SB), Y2
+	VXORPS       Y3, Y3, Y3
+	VSUBPS       Y0, Y3, Y4
+	VSUBPS       Y1, Y3, Y3
+	VBROADCASTSS constants<>+260(SB), Y0
+	VMAXPS       Y4, Y0, Y1
+	VMAXPS       Y3, Y0, Y0
+	VBROADCASTSS constants<>+264(SB), Y3
+	VMINPS       Y1, Y3, Y4
+	VMINPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+84(SB), Y0
+	VBROADCASTSS constants<>+84(SB), Y1
+	VBROADCASTSS constants<>+88(SB), Y5
+	VMOVAPS      Y1, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VFMADD231PS  Y5, Y3, Y1
+	VSUBPS       Y0, Y6, Y5
+	VSUBPS       Y0, Y1, Y7
+	VBROADCASTSS constants<>+92(SB), Y0
+	VFNMADD231PS Y0, Y5, Y4
+	VFNMADD231PS Y0, Y7, Y3
+	VBROADCASTSS constants<>+96(SB), Y0
+	VFNMADD231PS Y0, Y5, Y4
+	VFNMADD231PS Y0, Y7, Y3
+	VBROADCASTSS constants<>+100(SB), Y0
+	VBROADCASTSS constants<>+104(SB), Y5
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y4, Y0, Y7
+	VFMADD231PS  Y3, Y0, Y5
+	VBROADCASTSS constants<>+108(SB), Y0
+	VMOVAPS      Y0, Y8
+	VFMADD231PS  Y4, Y7, Y8
+	VFMADD231PS  Y3, Y5, Y0
+	VBROADCASTSS constants<>+112(SB), Y5
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y4, Y8, Y7
+	VFMADD231PS  Y3, Y0, Y5
+	VBROADCASTSS constants<>+116(SB), Y0
+	VMOVAPS      Y0, Y8
+	VFMADD231PS  Y4, Y7, Y8
+	VFMADD231PS  Y3, Y5, Y0
+	VBROADCASTSS constants<>+72(SB), Y5
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y4, Y8, Y7
+	VFMADD231PS  Y3, Y0, Y5
+	VMULPS       Y4, Y7, Y7
+	VMULPS       Y3, Y5, Y5
+	VBROADCASTSS constants<>+72(SB), Y0
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y1, Y1
+	VBROADCASTSS constants<>+72(SB), Y3
+	VADDPS       Y3, Y7, Y7
+	VADDPS       Y3, Y5, Y5
+	VMOVAPS      Y0, Y3
+	VFMADD231PS  Y7, Y6, Y3
+	VFMADD231PS  Y5, Y1, Y0
+	VDIVPS       Y3, Y2, Y1
+	VDIVPS       Y0, Y2, Y2
+	VMOVUPS      Y1, (AX)
+	VMOVUPS      Y2, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+72(SB), Y1
 	VXORPS       Y2, Y2, Y2
@@ -2236,11 +4189,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -2284,7 +4237,7 @@ l1:
 	VDIVPS       Y1, Y2, Y2
 	VMASKMOVPS   Y2, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -2296,10 +4249,135 @@ TEXT ·mapSigmoidAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VBROADCASTSS constants<>+72(SB), Z4
+	VXORPS       Z5, Z5, Z5
+	VSUBPS       Z0, Z5, Z6
+	VSUBPS       Z1, Z5, Z0
+	VSUBPS       Z2, Z5, Z1
+	VSUBPS       Z3, Z5, Z5
+	VBROADCASTSS constants<>+260(SB), Z2
+	VMAXPS       Z6, Z2, Z3
+	VMAXPS       Z0, Z2, Z6
+	VMAXPS       Z1, Z2, Z0
+	VMAXPS       Z5, Z2, Z2
+	VBROADCASTSS constants<>+264(SB), Z1
+	VMINPS       Z3, Z1, Z5
+	VMINPS       Z6, Z1, Z3
+	VMINPS       Z0, Z1, Z6
+	VMINPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+84(SB), Z0
+	VBROADCASTSS constants<>+84(SB), Z2
+	VBROADCASTSS constants<>+88(SB), Z7
+	VMOVAPS      Z2, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VMOVAPS      Z2, Z9
+	VFMADD231PS  Z7, Z3, Z9
+	VMOVAPS      Z2, Z10
+	VFMADD231PS  Z7, Z6, Z10
+	VFMADD231PS  Z7, Z1, Z2
+	VSUBPS       Z0, Z8, Z7
+	VSUBPS       Z0, Z9, Z11
+	VSUBPS       Z0, Z10, Z12
+	VSUBPS       Z0, Z2, Z13
+	VBROADCASTSS constants<>+92(SB), Z0
+	VFNMADD231PS Z0, Z7, Z5
+	VFNMADD231PS Z0, Z11, Z3
+	VFNMADD231PS Z0, Z12, Z6
+	VFNMADD231PS Z0, Z13, Z1
+	VBROADCASTSS constants<>+96(SB), Z0
+	VFNMADD231PS Z0, Z7, Z5
+	VFNMADD231PS Z0, Z11, Z3
+	VFNMADD231PS Z0, Z12, Z6
+	VFNMADD231PS Z0, Z13, Z1
+	VBROADCASTSS constants<>+100(SB), Z0
+	VBROADCASTSS constants<>+104(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z5, Z0, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z0, Z12
+	VMOVAPS      Z7, Z13
+	VFMADD231PS  Z6, Z0, Z13
+	VFMADD231PS  Z1, Z0, Z7
+	VBROADCASTSS constants<>+108(SB), Z0
+	VMOVAPS      Z0, Z14
+	VFMADD231PS  Z5, Z11, Z14
+	VMOVAPS      Z0, Z11
+	VFMADD231PS  Z3, Z12, Z11
+	VMOVAPS      Z0, Z12
+	VFMADD231PS  Z6, Z13, Z12
+	VFMADD231PS  Z1, Z7, Z0
+	VBROADCASTSS constants<>+112(SB), Z7
+	VMOVAPS      Z7, Z13
+	VFMADD231PS  Z5, Z14, Z13
+	VMOVAPS      Z7, Z14
+	VFMADD231PS  Z3, Z11, Z14
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z6, Z12, Z11
+	VFMADD231PS  Z1, Z0, Z7
+	VBROADCASTSS constants<>+116(SB), Z0
+	VMOVAPS      Z0, Z12
+	VFMADD231PS  Z5, Z13, Z12
+	VMOVAPS      Z0, Z13
+	VFMADD231PS  Z3, Z14, Z13
+	VMOVAPS      Z0, Z14
+	VFMADD231PS  Z6, Z11, Z14
+	VFMADD231PS  Z1, Z7, Z0
+	VBROADCASTSS constants<>+72(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z5, Z12, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z3, Z13, Z12
+	VMOVAPS      Z7, Z13
+	VFMADD231PS  Z6, Z14, Z13
+	VFMADD231PS  Z1, Z0, Z7
+	VMULPS       Z5, Z11, Z11
+	VMULPS       Z3, Z12, Z12
+	VMULPS       Z6, Z13, Z13
+	VMULPS       Z1, Z7, Z7
+	VBROADCASTSS constants<>+72(SB), Z0
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z2, Z2
+	VBROADCASTSS constants<>+72(SB), Z1
+	VADDPS       Z1, Z11, Z11
+	VADDPS       Z1, Z12, Z12
+	VADDPS       Z1, Z13, Z13
+	VADDPS       Z1, Z7, Z7
+	VMOVAPS      Z0, Z1
+	VFMADD231PS  Z11, Z8, Z1
+	VMOVAPS      Z0, Z3
+	VFMADD231PS  Z12, Z9, Z3
+	VMOVAPS      Z0, Z5
+	VFMADD231PS  Z13, Z10, Z5
+	VFMADD231PS  Z7, Z2, Z0
+	VDIVPS       Z1, Z4, Z2
+	VDIVPS       Z3, Z4, Z1
+	VDIVPS       Z5, Z4, Z3
+	VDIVPS       Z0, Z4, Z4
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z3, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+72(SB), Z1
 	VXORPS       Z2, Z2, Z2
@@ -2340,11 +4418,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -2385,7 +4463,7 @@ l1:
 	VDIVPS       Z0, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -2397,10 +4475,84 @@ TEXT ·mapSwishAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y1
+	VMOVUPS      32(BX), Y2
+	VMULPS       Y0, Y1, Y3
+	VMULPS       Y0, Y2, Y4
+	VXORPS       Y5, Y5, Y5
+	VSUBPS       Y3, Y5, Y6
+	VSUBPS       Y4, Y5, Y5
+	VBROADCASTSS constants<>+260(SB), Y3
+	VMAXPS       Y6, Y3, Y4
+	VMAXPS       Y5, Y3, Y3
+	VBROADCASTSS constants<>+264(SB), Y5
+	VMINPS       Y4, Y5, Y6
+	VMINPS       Y3, Y5, Y5
+	VBROADCASTSS constants<>+84(SB), Y3
+	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y7
+	VMOVAPS      Y4, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VFMADD231PS  Y7, Y5, Y4
+	VSUBPS       Y3, Y8, Y7
+	VSUBPS       Y3, Y4, Y9
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFNMADD231PS Y3, Y7, Y6
+	VFNMADD231PS Y3, Y9, Y5
+	VBROADCASTSS constants<>+96(SB), Y3
+	VFNMADD231PS Y3, Y7, Y6
+	VFNMADD231PS Y3, Y9, Y5
+	VBROADCASTSS constants<>+100(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y7
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VFMADD231PS  Y5, Y3, Y7
+	VBROADCASTSS constants<>+108(SB), Y3
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y6, Y9, Y10
+	VFMADD231PS  Y5, Y7, Y3
+	VBROADCASTSS constants<>+112(SB), Y7
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y10, Y9
+	VFMADD231PS  Y5, Y3, Y7
+	VBROADCASTSS constants<>+116(SB), Y3
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y6, Y9, Y10
+	VFMADD231PS  Y5, Y7, Y3
+	VBROADCASTSS constants<>+72(SB), Y7
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y6, Y10, Y9
+	VFMADD231PS  Y5, Y3, Y7
+	VMULPS       Y6, Y9, Y9
+	VMULPS       Y5, Y7, Y7
+	VBROADCASTSS constants<>+72(SB), Y3
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y4, Y4
+	VBROADCASTSS constants<>+72(SB), Y5
+	VADDPS       Y5, Y9, Y9
+	VADDPS       Y5, Y7, Y7
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y9, Y8, Y5
+	VFMADD231PS  Y7, Y4, Y3
+	VDIVPS       Y5, Y1, Y1
+	VDIVPS       Y3, Y2, Y2
+	VMOVUPS      Y1, (AX)
+	VMOVUPS      Y2, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y1
 	VMULPS       Y0, Y1, Y2
 	VXORPS       Y3, Y3, Y3
@@ -2441,11 +4593,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -2489,7 +4641,7 @@ l1:
 	VDIVPS       Y0, Y2, Y2
 	VMASKMOVPS   Y2, Y1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -2501,10 +4653,138 @@ TEXT ·mapSwishAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z1
+	VMOVUPS      64(BX), Z2
+	VMOVUPS      128(BX), Z3
+	VMOVUPS      192(BX), Z4
+	VMULPS       Z0, Z1, Z5
+	VMULPS       Z0, Z2, Z6
+	VMULPS       Z0, Z3, Z7
+	VMULPS       Z0, Z4, Z8
+	VXORPS       Z9, Z9, Z9
+	VSUBPS       Z5, Z9, Z10
+	VSUBPS       Z6, Z9, Z5
+	VSUBPS       Z7, Z9, Z6
+	VSUBPS       Z8, Z9, Z9
+	VBROADCASTSS constants<>+260(SB), Z7
+	VMAXPS       Z10, Z7, Z8
+	VMAXPS       Z5, Z7, Z10
+	VMAXPS       Z6, Z7, Z5
+	VMAXPS       Z9, Z7, Z7
+	VBROADCASTSS constants<>+264(SB), Z6
+	VMINPS       Z8, Z6, Z9
+	VMINPS       Z10, Z6, Z8
+	VMINPS       Z5, Z6, Z10
+	VMINPS       Z7, Z6, Z6
+	VBROADCASTSS constants<>+84(SB), Z5
+	VBROADCASTSS constants<>+84(SB), Z7
+	VBROADCASTSS constants<>+88(SB), Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z11, Z9, Z12
+	VMOVAPS      Z7, Z13
+	VFMADD231PS  Z11, Z8, Z13
+	VMOVAPS      Z7, Z14
+	VFMADD231PS  Z11, Z10, Z14
+	VFMADD231PS  Z11, Z6, Z7
+	VSUBPS       Z5, Z12, Z11
+	VSUBPS       Z5, Z13, Z15
+	VSUBPS       Z5, Z14, Z16
+	VSUBPS       Z5, Z7, Z17
+	VBROADCASTSS constants<>+92(SB), Z5
+	VFNMADD231PS Z5, Z11, Z9
+	VFNMADD231PS Z5, Z15, Z8
+	VFNMADD231PS Z5, Z16, Z10
+	VFNMADD231PS Z5, Z17, Z6
+	VBROADCASTSS constants<>+96(SB), Z5
+	VFNMADD231PS Z5, Z11, Z9
+	VFNMADD231PS Z5, Z15, Z8
+	VFNMADD231PS Z5, Z16, Z10
+	VFNMADD231PS Z5, Z17, Z6
+	VBROADCASTSS constants<>+100(SB), Z5
+	VBROADCASTSS constants<>+104(SB), Z11
+	VMOVAPS      Z11, Z15
+	VFMADD231PS  Z9, Z5, Z15
+	VMOVAPS      Z11, Z16
+	VFMADD231PS  Z8, Z5, Z16
+	VMOVAPS      Z11, Z17
+	VFMADD231PS  Z10, Z5, Z17
+	VFMADD231PS  Z6, Z5, Z11
+	VBROADCASTSS constants<>+108(SB), Z5
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z9, Z15, Z18
+	VMOVAPS      Z5, Z15
+	VFMADD231PS  Z8, Z16, Z15
+	VMOVAPS      Z5, Z16
+	VFMADD231PS  Z10, Z17, Z16
+	VFMADD231PS  Z6, Z11, Z5
+	VBROADCASTSS constants<>+112(SB), Z11
+	VMOVAPS      Z11, Z17
+	VFMADD231PS  Z9, Z18, Z17
+	VMOVAPS      Z11, Z18
+	VFMADD231PS  Z8, Z15, Z18
+	VMOVAPS      Z11, Z15
+	VFMADD231PS  Z10, Z16, Z15
+	VFMADD231PS  Z6, Z5, Z11
+	VBROADCASTSS constants<>+116(SB), Z5
+	VMOVAPS      Z5, Z16
+	VFMADD231PS  Z9, Z17, Z16
+	VMOVAPS      Z5, Z17
+	VFMADD231PS  Z8, Z18, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z10, Z15, Z18
+	VFMADD231PS  Z6, Z11, Z5
+	VBROADCASTSS constants<>+72(SB), Z11
+	VMOVAPS      Z11, Z15
+	VFMADD231PS  Z9, Z16, Z15
+	VMOVAPS      Z11, Z16
+	VFMADD231PS  Z8, Z17, Z16
+	VMOVAPS      Z11, Z17
+	VFMADD231PS  Z10, Z18, Z17
+	VFMADD231PS  Z6, Z5, Z11
+	VMULPS       Z9, Z15, Z15
+	VMULPS       Z8, Z16, Z16
+	VMULPS       Z10, Z17, Z17
+	VMULPS       Z6, Z11, Z11
+	VBROADCASTSS constants<>+72(SB), Z5
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z13, Z13
+	VPSLLD       $0x17, Z14, Z14
+	VPSLLD       $0x17, Z7, Z7
+	VBROADCASTSS constants<>+72(SB), Z6
+	VADDPS       Z6, Z15, Z15
+	VADDPS       Z6, Z16, Z16
+	VADDPS       Z6, Z17, Z17
+	VADDPS       Z6, Z11, Z11
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z15, Z12, Z6
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z16, Z13, Z8
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z17, Z14, Z9
+	VFMADD231PS  Z11, Z7, Z5
+	VDIVPS       Z6, Z1, Z1
+	VDIVPS       Z8, Z2, Z2
+	VDIVPS       Z9, Z3, Z3
+	VDIVPS       Z5, Z4, Z4
+	VMOVUPS      Z1, (AX)
+	VMOVUPS      Z2, 64(AX)
+	VMOVUPS      Z3, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z1
 	VMULPS       Z0, Z1, Z2
 	VXORPS       Z3, Z3, Z3
@@ -2545,11 +4825,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -2590,7 +4870,7 @@ l1:
 	VDIVPS       Z0, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -2602,10 +4882,105 @@ TEXT ·mapSoftplusAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS constants<>+68(SB), Y2
+	VORPS        Y2, Y0, Y3
+	VORPS        Y2, Y1, Y4
+	VBROADCASTSS constants<>+124(SB), Y2
+	VMAXPS       Y3, Y2, Y5
+	VMAXPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+84(SB), Y3
+	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VFMADD231PS  Y6, Y2, Y4
+	VSUBPS       Y3, Y7, Y6
+	VSUBPS       Y3, Y4, Y8
+	VBROADCASTSS constants<>+92(SB), Y3
+	VFNMADD231PS Y3, Y6, Y5
+	VFNMADD231PS Y3, Y8, Y2
+	VBROADCASTSS constants<>+96(SB), Y3
+	VFNMADD231PS Y3, Y6, Y5
+	VFNMADD231PS Y3, Y8, Y2
+	VBROADCASTSS constants<>+100(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y5, Y3, Y8
+	VFMADD231PS  Y2, Y3, Y6
+	VBROADCASTSS constants<>+108(SB), Y3
+	VMOVAPS      Y3, Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VFMADD231PS  Y2, Y6, Y3
+	VBROADCASTSS constants<>+112(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y5, Y9, Y8
+	VFMADD231PS  Y2, Y3, Y6
+	VBROADCASTSS constants<>+116(SB), Y3
+	VMOVAPS      Y3, Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VFMADD231PS  Y2, Y6, Y3
+	VBROADCASTSS constants<>+72(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y5, Y9, Y8
+	VFMADD231PS  Y2, Y3, Y6
+	VMULPS       Y5, Y8, Y8
+	VMULPS       Y2, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y4, Y4
+	VMOVAPS      Y7, Y2
+	VFMADD231PS  Y8, Y7, Y2
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y6, Y4, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VADDPS       Y4, Y2, Y5
+	VADDPS       Y4, Y3, Y6
+	VDIVPS       Y5, Y2, Y4
+	VDIVPS       Y6, Y3, Y5
+	VMULPS       Y4, Y4, Y6
+	VMULPS       Y5, Y5, Y7
+	VBROADCASTSS constants<>+148(SB), Y8
+	VBROADCASTSS constants<>+152(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y6, Y8, Y10
+	VFMADD231PS  Y7, Y8, Y9
+	VBROADCASTSS constants<>+156(SB), Y8
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y6, Y10, Y11
+	VFMADD231PS  Y7, Y9, Y8
+	VBROADCASTSS constants<>+160(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y6, Y11, Y10
+	VFMADD231PS  Y7, Y8, Y9
+	VMULPS       Y6, Y10, Y10
+	VMULPS       Y7, Y9, Y9
+	VSUBPS       Y10, Y2, Y6
+	VSUBPS       Y9, Y3, Y7
+	VFNMADD231PS Y6, Y4, Y2
+	VFNMADD231PS Y7, Y5, Y3
+	VXORPS       Y4, Y4, Y4
+	VMAXPS       Y0, Y4, Y5
+	VMAXPS       Y1, Y4, Y4
+	VADDPS       Y5, Y2, Y2
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+68(SB), Y1
 	VORPS        Y1, Y0, Y2
@@ -2657,11 +5032,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -2716,7 +5091,7 @@ l1:
 	VADDPS       Y3, Y2, Y2
 	VMASKMOVPS   Y2, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -2728,10 +5103,179 @@ TEXT ·mapSoftplusAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VBROADCASTSS constants<>+68(SB), Z4
+	VORPS        Z4, Z0, Z5
+	VORPS        Z4, Z1, Z6
+	VORPS        Z4, Z2, Z7
+	VORPS        Z4, Z3, Z8
+	VBROADCASTSS constants<>+124(SB), Z4
+	VMAXPS       Z5, Z4, Z9
+	VMAXPS       Z6, Z4, Z5
+	VMAXPS       Z7, Z4, Z6
+	VMAXPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+84(SB), Z7
+	VBROADCASTSS constants<>+84(SB), Z8
+	VBROADCASTSS constants<>+88(SB), Z10
+	VMOVAPS      Z8, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z10, Z5, Z12
+	VMOVAPS      Z8, Z13
+	VFMADD231PS  Z10, Z6, Z13
+	VFMADD231PS  Z10, Z4, Z8
+	VSUBPS       Z7, Z11, Z10
+	VSUBPS       Z7, Z12, Z14
+	VSUBPS       Z7, Z13, Z15
+	VSUBPS       Z7, Z8, Z16
+	VBROADCASTSS constants<>+92(SB), Z7
+	VFNMADD231PS Z7, Z10, Z9
+	VFNMADD231PS Z7, Z14, Z5
+	VFNMADD231PS Z7, Z15, Z6
+	VFNMADD231PS Z7, Z16, Z4
+	VBROADCASTSS constants<>+96(SB), Z7
+	VFNMADD231PS Z7, Z10, Z9
+	VFNMADD231PS Z7, Z14, Z5
+	VFNMADD231PS Z7, Z15, Z6
+	VFNMADD231PS Z7, Z16, Z4
+	VBROADCASTSS constants<>+100(SB), Z7
+	VBROADCASTSS constants<>+104(SB), Z10
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z9, Z7, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PS  Z5, Z7, Z15
+	VMOVAPS      Z10, Z16
+	VFMADD231PS  Z6, Z7, Z16
+	VFMADD231PS  Z4, Z7, Z10
+	VBROADCASTSS constants<>+108(SB), Z7
+	VMOVAPS      Z7, Z17
+	VFMADD231PS  Z9, Z14, Z17
+	VMOVAPS      Z7, Z14
+	VFMADD231PS  Z5, Z15, Z14
+	VMOVAPS      Z7, Z15
+	VFMADD231PS  Z6, Z16, Z15
+	VFMADD231PS  Z4, Z10, Z7
+	VBROADCASTSS constants<>+112(SB), Z10
+	VMOVAPS      Z10, Z16
+	VFMADD231PS  Z9, Z17, Z16
+	VMOVAPS      Z10, Z17
+	VFMADD231PS  Z5, Z14, Z17
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z6, Z15, Z14
+	VFMADD231PS  Z4, Z7, Z10
+	VBROADCASTSS constants<>+116(SB), Z7
+	VMOVAPS      Z7, Z15
+	VFMADD231PS  Z9, Z16, Z15
+	VMOVAPS      Z7, Z16
+	VFMADD231PS  Z5, Z17, Z16
+	VMOVAPS      Z7, Z17
+	VFMADD231PS  Z6, Z14, Z17
+	VFMADD231PS  Z4, Z10, Z7
+	VBROADCASTSS constants<>+72(SB), Z10
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z9, Z15, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PS  Z5, Z16, Z15
+	VMOVAPS      Z10, Z16
+	VFMADD231PS  Z6, Z17, Z16
+	VFMADD231PS  Z4, Z7, Z10
+	VMULPS       Z9, Z14, Z14
+	VMULPS       Z5, Z15, Z15
+	VMULPS       Z6, Z16, Z16
+	VMULPS       Z4, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z13, Z13
+	VPSLLD       $0x17, Z8, Z8
+	VMOVAPS      Z11, Z4
+	VFMADD231PS  Z14, Z11, Z4
+	VMOVAPS      Z12, Z5
+	VFMADD231PS  Z15, Z12, Z5
+	VMOVAPS      Z13, Z6
+	VFMADD231PS  Z16, Z13, Z6
+	VMOVAPS      Z8, Z7
+	VFMADD231PS  Z10, Z8, Z7
+	VBROADCASTSS constants<>+144(SB), Z8
+	VADDPS       Z8, Z4, Z9
+	VADDPS       Z8, Z5, Z10
+	VADDPS       Z8, Z6, Z11
+	VADDPS       Z8, Z7, Z12
+	VDIVPS       Z9, Z4, Z8
+	VDIVPS       Z10, Z5, Z9
+	VDIVPS       Z11, Z6, Z10
+	VDIVPS       Z12, Z7, Z11
+	VMULPS       Z8, Z8, Z12
+	VMULPS       Z9, Z9, Z13
+	VMULPS       Z10, Z10, Z14
+	VMULPS       Z11, Z11, Z15
+	VBROADCASTSS constants<>+148(SB), Z16
+	VBROADCASTSS constants<>+152(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z12, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z13, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z14, Z16, Z20
+	VFMADD231PS  Z15, Z16, Z17
+	VBROADCASTSS constants<>+156(SB), Z16
+	VMOVAPS      Z16, Z21
+	VFMADD231PS  Z12, Z18, Z21
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z13, Z19, Z18
+	VMOVAPS      Z16, Z19
+	VFMADD231PS  Z14, Z20, Z19
+	VFMADD231PS  Z15, Z17, Z16
+	VBROADCASTSS constants<>+160(SB), Z17
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z12, Z21, Z20
+	VMOVAPS      Z17, Z21
+	VFMADD231PS  Z13, Z18, Z21
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z14, Z19, Z18
+	VFMADD231PS  Z15, Z16, Z17
+	VMULPS       Z12, Z20, Z20
+	VMULPS       Z13, Z21, Z21
+	VMULPS       Z14, Z18, Z18
+	VMULPS       Z15, Z17, Z17
+	VSUBPS       Z20, Z4, Z12
+	VSUBPS       Z21, Z5, Z13
+	VSUBPS       Z18, Z6, Z14
+	VSUBPS       Z17, Z7, Z15
+	VFNMADD231PS Z12, Z8, Z4
+	VFNMADD231PS Z13, Z9, Z5
+	VFNMADD231PS Z14, Z10, Z6
+	VFNMADD231PS Z15, Z11, Z7
+	VXORPS       Z8, Z8, Z8
+	VMAXPS       Z0, Z8, Z9
+	VMAXPS       Z1, Z8, Z0
+	VMAXPS       Z2, Z8, Z1
+	VMAXPS       Z3, Z8, Z8
+	VADDPS       Z9, Z4, Z4
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z1, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z6, 128(AX)
+	VMOVUPS      Z7, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+68(SB), Z1
 	VORPS        Z1, Z0, Z2
@@ -2783,11 +5327,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -2839,7 +5383,7 @@ l1:
 	VADDPS       Z2, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -2851,10 +5395,130 @@ TEXT ·mapGeluAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VBROADCASTSS constants<>+64(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VANDPS       Y2, Y1, Y4
+	VBROADCASTSS constants<>+136(SB), Y2
+	VMULPS       Y2, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constants<>+268(SB), Y2
+	VMINPS       Y3, Y2, Y5
+	VMINPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+216(SB), Y3
+	VMINPS       Y5, Y3, Y4
+	VMINPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+220(SB), Y6
+	VBROADCASTSS constants<>+224(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y4, Y6, Y8
+	VFMADD231PS  Y3, Y6, Y7
+	VBROADCASTSS constants<>+228(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y4, Y8, Y9
+	VFMADD231PS  Y3, Y7, Y6
+	VBROADCASTSS constants<>+232(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y4, Y9, Y8
+	VFMADD231PS  Y3, Y6, Y7
+	VBROADCASTSS constants<>+236(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y4, Y8, Y9
+	VFMADD231PS  Y3, Y7, Y6
+	VBROADCASTSS constants<>+240(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y4, Y9, Y8
+	VFMADD231PS  Y3, Y6, Y7
+	VBROADCASTSS constants<>+244(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y4, Y8, Y9
+	VFMADD231PS  Y3, Y7, Y6
+	VBROADCASTSS constants<>+248(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y4, Y9, Y8
+	VFMADD231PS  Y3, Y6, Y7
+	VBROADCASTSS constants<>+252(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y4, Y8, Y9
+	VFMADD231PS  Y3, Y7, Y6
+	VBROADCASTSS constants<>+256(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y4, Y9, Y8
+	VFMADD231PS  Y3, Y6, Y7
+	VMULPS       Y5, Y8, Y8
+	VMULPS       Y2, Y7, Y7
+	VBROADCASTSS constants<>+124(SB), Y3
+	VMAXPS       Y8, Y3, Y4
+	VMAXPS       Y7, Y3, Y3
+	VBROADCASTSS constants<>+84(SB), Y6
+	VBROADCASTSS constants<>+84(SB), Y7
+	VBROADCASTSS constants<>+88(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VFMADD231PS  Y8, Y3, Y7
+	VSUBPS       Y6, Y9, Y8
+	VSUBPS       Y6, Y7, Y10
+	VBROADCASTSS constants<>+92(SB), Y6
+	VFNMADD231PS Y6, Y8, Y4
+	VFNMADD231PS Y6, Y10, Y3
+	VBROADCASTSS constants<>+96(SB), Y6
+	VFNMADD231PS Y6, Y8, Y4
+	VFNMADD231PS Y6, Y10, Y3
+	VBROADCASTSS constants<>+100(SB), Y6
+	VBROADCASTSS constants<>+104(SB), Y8
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y4, Y6, Y10
+	VFMADD231PS  Y3, Y6, Y8
+	VBROADCASTSS constants<>+108(SB), Y6
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VFMADD231PS  Y3, Y8, Y6
+	VBROADCASTSS constants<>+112(SB), Y8
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y4, Y11, Y10
+	VFMADD231PS  Y3, Y6, Y8
+	VBROADCASTSS constants<>+116(SB), Y6
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y4, Y10, Y11
+	VFMADD231PS  Y3, Y8, Y6
+	VBROADCASTSS constants<>+72(SB), Y8
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y4, Y11, Y10
+	VFMADD231PS  Y3, Y6, Y8
+	VMULPS       Y4, Y10, Y10
+	VMULPS       Y3, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y7, Y7
+	VMOVAPS      Y9, Y3
+	VFMADD231PS  Y10, Y9, Y3
+	VMOVAPS      Y7, Y4
+	VFMADD231PS  Y8, Y7, Y4
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y0, Y6, Y7
+	VMAXPS       Y1, Y6, Y6
+	VBROADCASTSS constants<>+136(SB), Y0
+	VMULPS       Y0, Y5, Y5
+	VMULPS       Y0, Y2, Y2
+	VFNMADD231PS Y3, Y5, Y7
+	VFNMADD231PS Y4, Y2, Y6
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      Y6, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+64(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -2920,11 +5584,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -2993,7 +5657,7 @@ l1:
 	VFNMADD231PS Y3, Y2, Y4
 	VMASKMOVPS   Y4, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -3005,10 +5669,226 @@ TEXT ·mapGeluAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VBROADCASTSS constants<>+64(SB), Z4
+	VANDPS       Z4, Z0, Z5
+	VANDPS       Z4, Z1, Z6
+	VANDPS       Z4, Z2, Z7
+	VANDPS       Z4, Z3, Z8
+	VBROADCASTSS constants<>+136(SB), Z4
+	VMULPS       Z4, Z5, Z5
+	VMULPS       Z4, Z6, Z6
+	VMULPS       Z4, Z7, Z7
+	VMULPS       Z4, Z8, Z8
+	VBROADCASTSS constants<>+268(SB), Z4
+	VMINPS       Z5, Z4, Z9
+	VMINPS       Z6, Z4, Z5
+	VMINPS       Z7, Z4, Z6
+	VMINPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+216(SB), Z7
+	VMINPS       Z9, Z7, Z8
+	VMINPS       Z5, Z7, Z10
+	VMINPS       Z6, Z7, Z11
+	VMINPS       Z4, Z7, Z7
+	VBROADCASTSS constants<>+220(SB), Z12
+	VBROADCASTSS constants<>+224(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z8, Z12, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z10, Z12, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z11, Z12, Z16
+	VFMADD231PS  Z7, Z12, Z13
+	VBROADCASTSS constants<>+228(SB), Z12
+	VMOVAPS      Z12, Z17
+	VFMADD231PS  Z8, Z14, Z17
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z10, Z15, Z14
+	VMOVAPS      Z12, Z15
+	VFMADD231PS  Z11, Z16, Z15
+	VFMADD231PS  Z7, Z13, Z12
+	VBROADCASTSS constants<>+232(SB), Z13
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z8, Z17, Z16
+	VMOVAPS      Z13, Z17
+	VFMADD231PS  Z10, Z14, Z17
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z11, Z15, Z14
+	VFMADD231PS  Z7, Z12, Z13
+	VBROADCASTSS constants<>+236(SB), Z12
+	VMOVAPS      Z12, Z15
+	VFMADD231PS  Z8, Z16, Z15
+	VMOVAPS      Z12, Z16
+	VFMADD231PS  Z10, Z17, Z16
+	VMOVAPS      Z12, Z17
+	VFMADD231PS  Z11, Z14, Z17
+	VFMADD231PS  Z7, Z13, Z12
+	VBROADCASTSS constants<>+240(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z8, Z15, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z10, Z16, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z11, Z17, Z16
+	VFMADD231PS  Z7, Z12, Z13
+	VBROADCASTSS constants<>+244(SB), Z12
+	VMOVAPS      Z12, Z17
+	VFMADD231PS  Z8, Z14, Z17
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z10, Z15, Z14
+	VMOVAPS      Z12, Z15
+	VFMADD231PS  Z11, Z16, Z15
+	VFMADD231PS  Z7, Z13, Z12
+	VBROADCASTSS constants<>+248(SB), Z13
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z8, Z17, Z16
+	VMOVAPS      Z13, Z17
+	VFMADD231PS  Z10, Z14, Z17
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z11, Z15, Z14
+	VFMADD231PS  Z7, Z12, Z13
+	VBROADCASTSS constants<>+252(SB), Z12
+	VMOVAPS      Z12, Z15
+	VFMADD231PS  Z8, Z16, Z15
+	VMOVAPS      Z12, Z16
+	VFMADD231PS  Z10, Z17, Z16
+	VMOVAPS      Z12, Z17
+	VFMADD231PS  Z11, Z14, Z17
+	VFMADD231PS  Z7, Z13, Z12
+	VBROADCASTSS constants<>+256(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z8, Z15, Z14
+	VMOVAPS      Z13, Z8
+	VFMADD231PS  Z10, Z16, Z8
+	VMOVAPS      Z13, Z10
+	VFMADD231PS  Z11, Z17, Z10
+	VFMADD231PS  Z7, Z12, Z13
+	VMULPS       Z9, Z14, Z14
+	VMULPS       Z5, Z8, Z8
+	VMULPS       Z6, Z10, Z10
+	VMULPS       Z4, Z13, Z13
+	VBROADCASTSS constants<>+124(SB), Z7
+	VMAXPS       Z14, Z7, Z11
+	VMAXPS       Z8, Z7, Z12
+	VMAXPS       Z10, Z7, Z8
+	VMAXPS       Z13, Z7, Z7
+	VBROADCASTSS constants<>+84(SB), Z10
+	VBROADCASTSS constants<>+84(SB), Z13
+	VBROADCASTSS constants<>+88(SB), Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z14, Z11, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z14, Z12, Z16
+	VMOVAPS      Z13, Z17
+	VFMADD231PS  Z14, Z8, Z17
+	VFMADD231PS  Z14, Z7, Z13
+	VSUBPS       Z10, Z15, Z14
+	VSUBPS       Z10, Z16, Z18
+	VSUBPS       Z10, Z17, Z19
+	VSUBPS       Z10, Z13, Z20
+	VBROADCASTSS constants<>+92(SB), Z10
+	VFNMADD231PS Z10, Z14, Z11
+	VFNMADD231PS Z10, Z18, Z12
+	VFNMADD231PS Z10, Z19, Z8
+	VFNMADD231PS Z10, Z20, Z7
+	VBROADCASTSS constants<>+96(SB), Z10
+	VFNMADD231PS Z10, Z14, Z11
+	VFNMADD231PS Z10, Z18, Z12
+	VFNMADD231PS Z10, Z19, Z8
+	VFNMADD231PS Z10, Z20, Z7
+	VBROADCASTSS constants<>+100(SB), Z10
+	VBROADCASTSS constants<>+104(SB), Z14
+	VMOVAPS      Z14, Z18
+	VFMADD231PS  Z11, Z10, Z18
+	VMOVAPS      Z14, Z19
+	VFMADD231PS  Z12, Z10, Z19
+	VMOVAPS      Z14, Z20
+	VFMADD231PS  Z8, Z10, Z20
+	VFMADD231PS  Z7, Z10, Z14
+	VBROADCASTSS constants<>+108(SB), Z10
+	VMOVAPS      Z10, Z21
+	VFMADD231PS  Z11, Z18, Z21
+	VMOVAPS      Z10, Z18
+	VFMADD231PS  Z12, Z19, Z18
+	VMOVAPS      Z10, Z19
+	VFMADD231PS  Z8, Z20, Z19
+	VFMADD231PS  Z7, Z14, Z10
+	VBROADCASTSS constants<>+112(SB), Z14
+	VMOVAPS      Z14, Z20
+	VFMADD231PS  Z11, Z21, Z20
+	VMOVAPS      Z14, Z21
+	VFMADD231PS  Z12, Z18, Z21
+	VMOVAPS      Z14, Z18
+	VFMADD231PS  Z8, Z19, Z18
+	VFMADD231PS  Z7, Z10, Z14
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMOVAPS      Z10, Z19
+	VFMADD231PS  Z11, Z20, Z19
+	VMOVAPS      Z10, Z20
+	VFMADD231PS  Z12, Z21, Z20
+	VMOVAPS      Z10, Z21
+	VFMADD231PS  Z8, Z18, Z21
+	VFMADD231PS  Z7, Z14, Z10
+	VBROADCASTSS constants<>+72(SB), Z14
+	VMOVAPS      Z14, Z18
+	VFMADD231PS  Z11, Z19, Z18
+	VMOVAPS      Z14, Z19
+	VFMADD231PS  Z12, Z20, Z19
+	VMOVAPS      Z14, Z20
+	VFMADD231PS  Z8, Z21, Z20
+	VFMADD231PS  Z7, Z10, Z14
+	VMULPS       Z11, Z18, Z18
+	VMULPS       Z12, Z19, Z19
+	VMULPS       Z8, Z20, Z20
+	VMULPS       Z7, Z14, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z17, Z17
+	VPSLLD       $0x17, Z13, Z13
+	VMOVAPS      Z15, Z7
+	VFMADD231PS  Z18, Z15, Z7
+	VMOVAPS      Z16, Z8
+	VFMADD231PS  Z19, Z16, Z8
+	VMOVAPS      Z17, Z10
+	VFMADD231PS  Z20, Z17, Z10
+	VMOVAPS      Z13, Z11
+	VFMADD231PS  Z14, Z13, Z11
+	VXORPS       Z12, Z12, Z12
+	VMAXPS       Z0, Z12, Z13
+	VMAXPS       Z1, Z12, Z0
+	VMAXPS       Z2, Z12, Z1
+	VMAXPS       Z3, Z12, Z12
+	VBROADCASTSS constants<>+136(SB), Z2
+	VMULPS       Z2, Z9, Z9
+	VMULPS       Z2, Z5, Z5
+	VMULPS       Z2, Z6, Z6
+	VMULPS       Z2, Z4, Z4
+	VFNMADD231PS Z7, Z9, Z13
+	VFNMADD231PS Z8, Z5, Z0
+	VFNMADD231PS Z10, Z6, Z1
+	VFNMADD231PS Z11, Z4, Z12
+	VMOVUPS      Z13, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      Z12, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+64(SB), Z1
 	VANDPS       Z1, Z0, Z2
@@ -3074,11 +5954,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -3144,7 +6024,7 @@ l1:
 	VFNMADD231PS Z2, Z1, Z3
 	VMOVUPS      Z3, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -3156,10 +6036,91 @@ TEXT ·mapGeluTanhAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	VMULPS       Y0, Y0, Y2
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS constants<>+272(SB), Y4
+	VBROADCASTSS constants<>+276(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VFMADD231PS  Y3, Y4, Y5
+	VMULPS       Y0, Y6, Y6
+	VMULPS       Y1, Y5, Y5
+	VXORPS       Y2, Y2, Y2
+	VSUBPS       Y6, Y2, Y3
+	VSUBPS       Y5, Y2, Y2
+	VBROADCASTSS constants<>+260(SB), Y4
+	VMAXPS       Y3, Y4, Y5
+	VMAXPS       Y2, Y4, Y4
+	VBROADCASTSS constants<>+264(SB), Y2
+	VMINPS       Y5, Y2, Y3
+	VMINPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+84(SB), Y5
+	VBROADCASTSS constants<>+88(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y3, Y7
+	VFMADD231PS  Y6, Y2, Y5
+	VSUBPS       Y4, Y7, Y6
+	VSUBPS       Y4, Y5, Y8
+	VBROADCASTSS constants<>+92(SB), Y4
+	VFNMADD231PS Y4, Y6, Y3
+	VFNMADD231PS Y4, Y8, Y2
+	VBROADCASTSS constants<>+96(SB), Y4
+	VFNMADD231PS Y4, Y6, Y3
+	VFNMADD231PS Y4, Y8, Y2
+	VBROADCASTSS constants<>+100(SB), Y4
+	VBROADCASTSS constants<>+104(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y3, Y4, Y8
+	VFMADD231PS  Y2, Y4, Y6
+	VBROADCASTSS constants<>+108(SB), Y4
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y3, Y8, Y9
+	VFMADD231PS  Y2, Y6, Y4
+	VBROADCASTSS constants<>+112(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y3, Y9, Y8
+	VFMADD231PS  Y2, Y4, Y6
+	VBROADCASTSS constants<>+116(SB), Y4
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y3, Y8, Y9
+	VFMADD231PS  Y2, Y6, Y4
+	VBROADCASTSS constants<>+72(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y3, Y9, Y8
+	VFMADD231PS  Y2, Y4, Y6
+	VMULPS       Y3, Y8, Y8
+	VMULPS       Y2, Y6, Y6
+	VBROADCASTSS constants<>+72(SB), Y2
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constants<>+72(SB), Y3
+	VADDPS       Y3, Y8, Y8
+	VADDPS       Y3, Y6, Y6
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y8, Y7, Y3
+	VFMADD231PS  Y6, Y5, Y2
+	VDIVPS       Y3, Y0, Y0
+	VDIVPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y0
 	VMULPS       Y0, Y0, Y1
 	VBROADCASTSS constants<>+272(SB), Y2
@@ -3204,11 +6165,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -3256,7 +6217,7 @@ l1:
 	VDIVPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -3268,10 +6229,151 @@ TEXT ·mapGeluTanhAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z0
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z0
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      128(BX), Z2
+	VMOVUPS      192(BX), Z3
+	VMULPS       Z0, Z0, Z4
+	VMULPS       Z1, Z1, Z5
+	VMULPS       Z2, Z2, Z6
+	VMULPS       Z3, Z3, Z7
+	VBROADCASTSS constants<>+272(SB), Z8
+	VBROADCASTSS constants<>+276(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z4, Z8, Z10
+	VMOVAPS      Z9, Z4
+	VFMADD231PS  Z5, Z8, Z4
+	VMOVAPS      Z9, Z5
+	VFMADD231PS  Z6, Z8, Z5
+	VFMADD231PS  Z7, Z8, Z9
+	VMULPS       Z0, Z10, Z10
+	VMULPS       Z1, Z4, Z4
+	VMULPS       Z2, Z5, Z5
+	VMULPS       Z3, Z9, Z9
+	VXORPS       Z6, Z6, Z6
+	VSUBPS       Z10, Z6, Z7
+	VSUBPS       Z4, Z6, Z8
+	VSUBPS       Z5, Z6, Z4
+	VSUBPS       Z9, Z6, Z6
+	VBROADCASTSS constants<>+260(SB), Z5
+	VMAXPS       Z7, Z5, Z9
+	VMAXPS       Z8, Z5, Z7
+	VMAXPS       Z4, Z5, Z8
+	VMAXPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+264(SB), Z4
+	VMINPS       Z9, Z4, Z6
+	VMINPS       Z7, Z4, Z9
+	VMINPS       Z8, Z4, Z7
+	VMINPS       Z5, Z4, Z4
+	VBROADCASTSS constants<>+84(SB), Z5
+	VBROADCASTSS constants<>+84(SB), Z8
+	VBROADCASTSS constants<>+88(SB), Z10
+	VMOVAPS      Z8, Z11
+	VFMADD231PS  Z10, Z6, Z11
+	VMOVAPS      Z8, Z12
+	VFMADD231PS  Z10, Z9, Z12
+	VMOVAPS      Z8, Z13
+	VFMADD231PS  Z10, Z7, Z13
+	VFMADD231PS  Z10, Z4, Z8
+	VSUBPS       Z5, Z11, Z10
+	VSUBPS       Z5, Z12, Z14
+	VSUBPS       Z5, Z13, Z15
+	VSUBPS       Z5, Z8, Z16
+	VBROADCASTSS constants<>+92(SB), Z5
+	VFNMADD231PS Z5, Z10, Z6
+	VFNMADD231PS Z5, Z14, Z9
+	VFNMADD231PS Z5, Z15, Z7
+	VFNMADD231PS Z5, Z16, Z4
+	VBROADCASTSS constants<>+96(SB), Z5
+	VFNMADD231PS Z5, Z10, Z6
+	VFNMADD231PS Z5, Z14, Z9
+	VFNMADD231PS Z5, Z15, Z7
+	VFNMADD231PS Z5, Z16, Z4
+	VBROADCASTSS constants<>+100(SB), Z5
+	VBROADCASTSS constants<>+104(SB), Z10
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z6, Z5, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PS  Z9, Z5, Z15
+	VMOVAPS      Z10, Z16
+	VFMADD231PS  Z7, Z5, Z16
+	VFMADD231PS  Z4, Z5, Z10
+	VBROADCASTSS constants<>+108(SB), Z5
+	VMOVAPS      Z5, Z17
+	VFMADD231PS  Z6, Z14, Z17
+	VMOVAPS      Z5, Z14
+	VFMADD231PS  Z9, Z15, Z14
+	VMOVAPS      Z5, Z15
+	VFMADD231PS  Z7, Z16, Z15
+	VFMADD231PS  Z4, Z10, Z5
+	VBROADCASTSS constants<>+112(SB), Z10
+	VMOVAPS      Z10, Z16
+	VFMADD231PS  Z6, Z17, Z16
+	VMOVAPS      Z10, Z17
+	VFMADD231PS  Z9, Z14, Z17
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z7, Z15, Z14
+	VFMADD231PS  Z4, Z5, Z10
+	VBROADCASTSS constants<>+116(SB), Z5
+	VMOVAPS      Z5, Z15
+	VFMADD231PS  Z6, Z16, Z15
+	VMOVAPS      Z5, Z16
+	VFMADD231PS  Z9, Z17, Z16
+	VMOVAPS      Z5, Z17
+	VFMADD231PS  Z7, Z14, Z17
+	VFMADD231PS  Z4, Z10, Z5
+	VBROADCASTSS constants<>+72(SB), Z10
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z6, Z15, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PS  Z9, Z16, Z15
+	VMOVAPS      Z10, Z16
+	VFMADD231PS  Z7, Z17, Z16
+	VFMADD231PS  Z4, Z5, Z10
+	VMULPS       Z6, Z14, Z14
+	VMULPS       Z9, Z15, Z15
+	VMULPS       Z7, Z16, Z16
+	VMULPS       Z4, Z10, Z10
+	VBROADCASTSS constants<>+72(SB), Z4
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z13, Z13
+	VPSLLD       $0x17, Z8, Z8
+	VBROADCASTSS constants<>+72(SB), Z5
+	VADDPS       Z5, Z14, Z14
+	VADDPS       Z5, Z15, Z15
+	VADDPS       Z5, Z16, Z16
+	VADDPS       Z5, Z10, Z10
+	VMOVAPS      Z4, Z5
+	VFMADD231PS  Z14, Z11, Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z15, Z12, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z16, Z13, Z7
+	VFMADD231PS  Z10, Z8, Z4
+	VDIVPS       Z5, Z0, Z0
+	VDIVPS       Z6, Z1, Z1
+	VDIVPS       Z7, Z2, Z2
+	VDIVPS       Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z0
 	VMULPS       Z0, Z0, Z1
 	VBROADCASTSS constants<>+272(SB), Z2
@@ -3316,11 +6418,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -3365,7 +6467,7 @@ l1:
 	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -3377,10 +6479,84 @@ TEXT ·mapSeluAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS constants<>+68(SB), Y5
+	VORPS        Y5, Y2, Y6
+	VORPS        Y5, Y3, Y7
+	VBROADCASTSS constants<>+124(SB), Y5
+	VMAXPS       Y6, Y5, Y8
+	VMAXPS       Y7, Y5, Y5
+	VBROADCASTSS constants<>+84(SB), Y6
+	VBROADCASTSS constants<>+84(SB), Y7
+	VBROADCASTSS constants<>+88(SB), Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VFMADD231PS  Y9, Y5, Y7
+	VSUBPS       Y6, Y10, Y9
+	VSUBPS       Y6, Y7, Y11
+	VBROADCASTSS constants<>+92(SB), Y6
+	VFNMADD231PS Y6, Y9, Y8
+	VFNMADD231PS Y6, Y11, Y5
+	VBROADCASTSS constants<>+96(SB), Y6
+	VFNMADD231PS Y6, Y9, Y8
+	VFNMADD231PS Y6, Y11, Y5
+	VBROADCASTSS constants<>+100(SB), Y6
+	VBROADCASTSS constants<>+104(SB), Y9
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y8, Y6, Y11
+	VFMADD231PS  Y5, Y6, Y9
+	VBROADCASTSS constants<>+108(SB), Y6
+	VMOVAPS      Y6, Y12
+	VFMADD231PS  Y8, Y11, Y12
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+112(SB), Y9
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y8, Y12, Y11
+	VFMADD231PS  Y5, Y6, Y9
+	VBROADCASTSS constants<>+116(SB), Y6
+	VMOVAPS      Y6, Y12
+	VFMADD231PS  Y8, Y11, Y12
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS constants<>+72(SB), Y9
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y8, Y12, Y11
+	VFMADD231PS  Y5, Y6, Y9
+	VMULPS       Y8, Y11, Y11
+	VMULPS       Y5, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constants<>+72(SB), Y5
+	VSUBPS       Y5, Y10, Y6
+	VSUBPS       Y5, Y7, Y8
+	VFMADD231PS  Y11, Y10, Y6
+	VFMADD231PS  Y9, Y7, Y8
+	VMULPS       Y0, Y6, Y6
+	VMULPS       Y0, Y8, Y8
+	VCMPPS       $0x11, Y4, Y2, Y5
+	VBLENDVPS    Y5, Y6, Y2, Y7
+	VCMPPS       $0x11, Y4, Y3, Y2
+	VBLENDVPS    Y2, Y8, Y3, Y5
+	VMULPS       Y1, Y7, Y7
+	VMULPS       Y1, Y5, Y5
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      Y5, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y2
 	VXORPS       Y3, Y3, Y3
 	VBROADCASTSS constants<>+68(SB), Y4
@@ -3421,11 +6597,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -3469,7 +6645,7 @@ l1:
 	VMULPS       Y1, Y5, Y5
 	VMASKMOVPS   Y5, Y2, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -3481,10 +6657,138 @@ TEXT ·mapSeluAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VMOVUPS      128(BX), Z4
+	VMOVUPS      192(BX), Z5
+	VXORPS       Z6, Z6, Z6
+	VBROADCASTSS constants<>+68(SB), Z7
+	VORPS        Z7, Z2, Z8
+	VORPS        Z7, Z3, Z9
+	VORPS        Z7, Z4, Z10
+	VORPS        Z7, Z5, Z11
+	VBROADCASTSS constants<>+124(SB), Z7
+	VMAXPS       Z8, Z7, Z12
+	VMAXPS       Z9, Z7, Z8
+	VMAXPS       Z10, Z7, Z9
+	VMAXPS       Z11, Z7, Z7
+	VBROADCASTSS constants<>+84(SB), Z10
+	VBROADCASTSS constants<>+84(SB), Z11
+	VBROADCASTSS constants<>+88(SB), Z13
+	VMOVAPS      Z11, Z14
+	VFMADD231PS  Z13, Z12, Z14
+	VMOVAPS      Z11, Z15
+	VFMADD231PS  Z13, Z8, Z15
+	VMOVAPS      Z11, Z16
+	VFMADD231PS  Z13, Z9, Z16
+	VFMADD231PS  Z13, Z7, Z11
+	VSUBPS       Z10, Z14, Z13
+	VSUBPS       Z10, Z15, Z17
+	VSUBPS       Z10, Z16, Z18
+	VSUBPS       Z10, Z11, Z19
+	VBROADCASTSS constants<>+92(SB), Z10
+	VFNMADD231PS Z10, Z13, Z12
+	VFNMADD231PS Z10, Z17, Z8
+	VFNMADD231PS Z10, Z18, Z9
+	VFNMADD231PS Z10, Z19, Z7
+	VBROADCASTSS constants<>+96(SB), Z10
+	VFNMADD231PS Z10, Z13, Z12
+	VFNMADD231PS Z10, Z17, Z8
+	VFNMADD231PS Z10, Z18, Z9
+	VFNMADD231PS Z10, Z19, Z7
+	VBROADCASTSS constants<>+100(SB), Z10
+	VBROADCASTSS constants<>+104(SB), Z13
+	VMOVAPS      Z13, Z17
+	VFMADD231PS  Z12, Z10, Z17
+	VMOVAPS      Z13, Z18
+	VFMADD231PS  Z8, Z10, Z18
+	VMOVAPS      Z13, Z19
+	VFMADD231PS  Z9, Z10, Z19
+	VFMADD231PS  Z7, Z10, Z13
+	VBROADCASTSS constants<>+108(SB), Z10
+	VMOVAPS      Z10, Z20
+	VFMADD231PS  Z12, Z17, Z20
+	VMOVAPS      Z10, Z17
+	VFMADD231PS  Z8, Z18, Z17
+	VMOVAPS      Z10, Z18
+	VFMADD231PS  Z9, Z19, Z18
+	VFMADD231PS  Z7, Z13, Z10
+	VBROADCASTSS constants<>+112(SB), Z13
+	VMOVAPS      Z13, Z19
+	VFMADD231PS  Z12, Z20, Z19
+	VMOVAPS      Z13, Z20
+	VFMADD231PS  Z8, Z17, Z20
+	VMOVAPS      Z13, Z17
+	VFMADD231PS  Z9, Z18, Z17
+	VFMADD231PS  Z7, Z10, Z13
+	VBROADCASTSS constants<>+116(SB), Z10
+	VMOVAPS      Z10, Z18
+	VFMADD231PS  Z12, Z19, Z18
+	VMOVAPS      Z10, Z19
+	VFMADD231PS  Z8, Z20, Z19
+	VMOVAPS      Z10, Z20
+	VFMADD231PS  Z9, Z17, Z20
+	VFMADD231PS  Z7, Z13, Z10
+	VBROADCASTSS constants<>+72(SB), Z13
+	VMOVAPS      Z13, Z17
+	VFMADD231PS  Z12, Z18, Z17
+	VMOVAPS      Z13, Z18
+	VFMADD231PS  Z8, Z19, Z18
+	VMOVAPS      Z13, Z19
+	VFMADD231PS  Z9, Z20, Z19
+	VFMADD231PS  Z7, Z10, Z13
+	VMULPS       Z12, Z17, Z17
+	VMULPS       Z8, Z18, Z18
+	VMULPS       Z9, Z19, Z19
+	VMULPS       Z7, Z13, Z13
+	VPSLLD       $0x17, Z14, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z11, Z11
+	VBROADCASTSS constants<>+72(SB), Z7
+	VSUBPS       Z7, Z14, Z8
+	VSUBPS       Z7, Z15, Z9
+	VSUBPS       Z7, Z16, Z10
+	VSUBPS       Z7, Z11, Z12
+	VFMADD231PS  Z17, Z14, Z8
+	VFMADD231PS  Z18, Z15, Z9
+	VFMADD231PS  Z19, Z16, Z10
+	VFMADD231PS  Z13, Z11, Z12
+	VMULPS       Z0, Z8, Z8
+	VMULPS       Z0, Z9, Z9
+	VMULPS       Z0, Z10, Z10
+	VMULPS       Z0, Z12, Z12
+	VCMPPS       $0x11, Z6, Z2, K1
+	VBLENDMPS    Z8, Z2, K1, Z7
+	VCMPPS       $0x11, Z6, Z3, K1
+	VBLENDMPS    Z9, Z3, K1, Z2
+	VCMPPS       $0x11, Z6, Z4, K1
+	VBLENDMPS    Z10, Z4, K1, Z3
+	VCMPPS       $0x11, Z6, Z5, K1
+	VBLENDMPS    Z12, Z5, K1, Z4
+	VMULPS       Z1, Z7, Z7
+	VMULPS       Z1, Z2, Z2
+	VMULPS       Z1, Z3, Z3
+	VMULPS       Z1, Z4, Z4
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      Z2, 64(AX)
+	VMOVUPS      Z3, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z2
 	VXORPS       Z3, Z3, Z3
 	VBROADCASTSS constants<>+68(SB), Z4
@@ -3525,11 +6829,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -3570,7 +6874,7 @@ l1:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -3582,10 +6886,32 @@ TEXT ·mapLeakyReluAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS   (BX), Y1
+	VMOVUPS   32(BX), Y2
+	VXORPS    Y3, Y3, Y3
+	VMULPS    Y0, Y1, Y4
+	VMULPS    Y0, Y2, Y5
+	VCMPPS    $0x11, Y3, Y1, Y6
+	VBLENDVPS Y6, Y4, Y1, Y7
+	VCMPPS    $0x11, Y3, Y2, Y1
+	VBLENDVPS Y1, Y5, Y2, Y4
+	VMOVUPS   Y7, (AX)
+	VMOVUPS   Y4, 32(AX)
+	LEAQ      64(AX), AX
+	LEAQ      64(BX), BX
+	LEAQ      -16(CX), CX
+	CMPQ      CX, $+16
+	JGE       l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS   (BX), Y1
 	VXORPS    Y2, Y2, Y2
 	VMULPS    Y0, Y1, Y3
@@ -3596,11 +6922,11 @@ l2:
 	LEAQ      32(BX), BX
 	LEAQ      -8(CX), CX
 	CMPQ      CX, $+8
-	JGE       l2
+	JGE       l4
 
-l1:
+l3:
 	CMPQ       CX, $+1
-	JL         l3
+	JL         l5
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
 	SUBQ       CX, DX
@@ -3614,7 +6940,7 @@ l1:
 	VBLENDVPS  Y0, Y4, Y2, Y5
 	VMASKMOVPS Y5, Y1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -3626,10 +6952,42 @@ TEXT ·mapLeakyReluAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS   (BX), Z1
+	VMOVUPS   64(BX), Z2
+	VMOVUPS   128(BX), Z3
+	VMOVUPS   192(BX), Z4
+	VXORPS    Z5, Z5, Z5
+	VMULPS    Z0, Z1, Z6
+	VMULPS    Z0, Z2, Z7
+	VMULPS    Z0, Z3, Z8
+	VMULPS    Z0, Z4, Z9
+	VCMPPS    $0x11, Z5, Z1, K1
+	VBLENDMPS Z6, Z1, K1, Z10
+	VCMPPS    $0x11, Z5, Z2, K1
+	VBLENDMPS Z7, Z2, K1, Z1
+	VCMPPS    $0x11, Z5, Z3, K1
+	VBLENDMPS Z8, Z3, K1, Z2
+	VCMPPS    $0x11, Z5, Z4, K1
+	VBLENDMPS Z9, Z4, K1, Z3
+	VMOVUPS   Z10, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	LEAQ      256(AX), AX
+	LEAQ      256(BX), BX
+	LEAQ      -64(CX), CX
+	CMPQ      CX, $+64
+	JGE       l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS   (BX), Z1
 	VXORPS    Z2, Z2, Z2
 	VMULPS    Z0, Z1, Z3
@@ -3640,11 +6998,11 @@ l2:
 	LEAQ      64(BX), BX
 	LEAQ      -16(CX), CX
 	CMPQ      CX, $+16
-	JGE       l2
+	JGE       l4
 
-l1:
+l3:
 	CMPQ      CX, $+1
-	JL        l3
+	JL        l5
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
@@ -3655,7 +7013,7 @@ l1:
 	VBLENDMPS Z3, Z1, K2, Z0
 	VMOVUPS   Z0, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -3667,10 +7025,35 @@ TEXT ·mapHardSigmoidAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VMOVAPS      Y1, Y4
+	VFMADD231PS  Y2, Y0, Y4
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y3, Y0, Y2
+	VXORPS       Y3, Y3, Y3
+	VMAXPS       Y4, Y3, Y5
+	VMAXPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+72(SB), Y2
+	VMINPS       Y5, Y2, Y4
+	VMINPS       Y3, Y2, Y2
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y2, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y2
 	VMOVAPS      Y1, Y3
 	VFMADD231PS  Y2, Y0, Y3
@@ -3683,11 +7066,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -3702,7 +7085,7 @@ l1:
 	VMINPS       Y0, Y1, Y1
 	VMASKMOVPS   Y1, Y2, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -3714,10 +7097,47 @@ TEXT ·mapHardSigmoidAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VMOVUPS      128(BX), Z4
+	VMOVUPS      192(BX), Z5
+	VMOVAPS      Z1, Z6
+	VFMADD231PS  Z2, Z0, Z6
+	VMOVAPS      Z1, Z2
+	VFMADD231PS  Z3, Z0, Z2
+	VMOVAPS      Z1, Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVAPS      Z1, Z4
+	VFMADD231PS  Z5, Z0, Z4
+	VXORPS       Z5, Z5, Z5
+	VMAXPS       Z6, Z5, Z7
+	VMAXPS       Z2, Z5, Z6
+	VMAXPS       Z3, Z5, Z2
+	VMAXPS       Z4, Z5, Z5
+	VBROADCASTSS constants<>+72(SB), Z3
+	VMINPS       Z7, Z3, Z4
+	VMINPS       Z6, Z3, Z7
+	VMINPS       Z2, Z3, Z6
+	VMINPS       Z5, Z3, Z3
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z7, 64(AX)
+	VMOVUPS      Z6, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z2
 	VMOVAPS      Z1, Z3
 	VFMADD231PS  Z2, Z0, Z3
@@ -3730,11 +7150,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -3746,7 +7166,7 @@ l1:
 	VMINPS       Z0, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -3758,10 +7178,37 @@ TEXT ·mapHardSwishAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Y0
 	VBROADCASTSS beta+28(FP), Y1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+8
+	CMPQ         CX, $+16
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VMOVAPS      Y1, Y4
+	VFMADD231PS  Y2, Y0, Y4
+	VMOVAPS      Y1, Y5
+	VFMADD231PS  Y3, Y0, Y5
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y4, Y6, Y7
+	VMAXPS       Y5, Y6, Y6
+	VBROADCASTSS constants<>+72(SB), Y4
+	VMINPS       Y7, Y4, Y5
+	VMINPS       Y6, Y4, Y4
+	VMULPS       Y2, Y5, Y5
+	VMULPS       Y3, Y4, Y4
+	VMOVUPS      Y5, (AX)
+	VMOVUPS      Y4, 32(AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         -16(CX), CX
+	CMPQ         CX, $+16
+	JGE          l2
+
+l1:
+	CMPQ CX, $+8
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Y2
 	VMOVAPS      Y1, Y3
 	VFMADD231PS  Y2, Y0, Y3
@@ -3775,11 +7222,11 @@ l2:
 	LEAQ         32(BX), BX
 	LEAQ         -8(CX), CX
 	CMPQ         CX, $+8
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	LEAQ         constants<>+32(SB), DX
 	SUBQ         CX, DX
 	SUBQ         CX, DX
@@ -3795,7 +7242,7 @@ l1:
 	VMULPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y2, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 
@@ -3807,10 +7254,51 @@ TEXT ·mapHardSwishAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSS alpha+24(FP), Z0
 	VBROADCASTSS beta+28(FP), Z1
 	MOVQ         n+16(FP), CX
-	CMPQ         CX, $+16
+	CMPQ         CX, $+64
 	JL           l1
 
 l2:
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VMOVUPS      128(BX), Z4
+	VMOVUPS      192(BX), Z5
+	VMOVAPS      Z1, Z6
+	VFMADD231PS  Z2, Z0, Z6
+	VMOVAPS      Z1, Z7
+	VFMADD231PS  Z3, Z0, Z7
+	VMOVAPS      Z1, Z8
+	VFMADD231PS  Z4, Z0, Z8
+	VMOVAPS      Z1, Z9
+	VFMADD231PS  Z5, Z0, Z9
+	VXORPS       Z10, Z10, Z10
+	VMAXPS       Z6, Z10, Z11
+	VMAXPS       Z7, Z10, Z6
+	VMAXPS       Z8, Z10, Z7
+	VMAXPS       Z9, Z10, Z10
+	VBROADCASTSS constants<>+72(SB), Z8
+	VMINPS       Z11, Z8, Z9
+	VMINPS       Z6, Z8, Z11
+	VMINPS       Z7, Z8, Z6
+	VMINPS       Z10, Z8, Z8
+	VMULPS       Z2, Z9, Z9
+	VMULPS       Z3, Z11, Z11
+	VMULPS       Z4, Z6, Z6
+	VMULPS       Z5, Z8, Z8
+	VMOVUPS      Z9, (AX)
+	VMOVUPS      Z11, 64(AX)
+	VMOVUPS      Z6, 128(AX)
+	VMOVUPS      Z8, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	LEAQ         -64(CX), CX
+	CMPQ         CX, $+64
+	JGE          l2
+
+l1:
+	CMPQ CX, $+16
+	JL   l3
+
+l4:
 	VMOVUPS      (BX), Z2
 	VMOVAPS      Z1, Z3
 	VFMADD231PS  Z2, Z0, Z3
@@ -3824,11 +7312,11 @@ l2:
 	LEAQ         64(BX), BX
 	LEAQ         -16(CX), CX
 	CMPQ         CX, $+16
-	JGE          l2
+	JGE          l4
 
-l1:
+l3:
 	CMPQ         CX, $+1
-	JL           l3
+	JL           l5
 	MOVQ         $-1, DX
 	BZHIQ        CX, DX, DX
 	KMOVW        DX, K1
@@ -3841,7 +7329,7 @@ l1:
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 
-l3:
+l5:
 	VZEROUPPER
 	RET
 

@@ -11,9 +11,32 @@ TEXT ·mapAbsNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $0x7fffffff, R16
+	VDUP R16, V4.S4
+	WORD $0x4e241c00 // V0 = and(0, 4)
+	WORD $0x4e241c21 // V1 = and(1, 4)
+	WORD $0x4e241c42 // V2 = and(2, 4)
+	WORD $0x4e241c63 // V3 = and(3, 4)
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	MOVD $0x7fffffff, R16
 	VDUP R16, V1.S4
@@ -23,10 +46,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -51,7 +74,7 @@ l1:
 	FMOVS F0, (R0)
 	B 2(PC)
 	FMOVQ F0, (R0)
-l3:
+l5:
 	RET
 
 // func mapNegNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -63,9 +86,32 @@ TEXT ·mapNegNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $0x80000000, R16
+	VDUP R16, V4.S4
+	WORD $0x6e241c00 // V0 = xor(0, 4)
+	WORD $0x6e241c21 // V1 = xor(1, 4)
+	WORD $0x6e241c42 // V2 = xor(2, 4)
+	WORD $0x6e241c63 // V3 = xor(3, 4)
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	MOVD $0x80000000, R16
 	VDUP R16, V1.S4
@@ -75,10 +121,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -103,7 +149,7 @@ l1:
 	FMOVS F0, (R0)
 	B 2(PC)
 	FMOVQ F0, (R0)
-l3:
+l5:
 	RET
 
 // func mapFloorNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -115,9 +161,30 @@ TEXT ·mapFloorNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x4e219800 // V0 = floor(0, 0)
+	WORD $0x4e219821 // V1 = floor(1, 0)
+	WORD $0x4e219842 // V2 = floor(2, 0)
+	WORD $0x4e219863 // V3 = floor(3, 0)
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	WORD $0x4e219800 // V0 = floor(0, 0)
 	FMOVQ F0, 0(R0)
@@ -125,10 +192,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -151,7 +218,7 @@ l1:
 	FMOVS F0, (R0)
 	B 2(PC)
 	FMOVQ F0, (R0)
-l3:
+l5:
 	RET
 
 // func mapCeilNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -163,9 +230,30 @@ TEXT ·mapCeilNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x4ea18800 // V0 = ceil(0, 0)
+	WORD $0x4ea18821 // V1 = ceil(1, 0)
+	WORD $0x4ea18842 // V2 = ceil(2, 0)
+	WORD $0x4ea18863 // V3 = ceil(3, 0)
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	WORD $0x4ea18800 // V0 = ceil(0, 0)
 	FMOVQ F0, 0(R0)
@@ -173,10 +261,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -199,7 +287,7 @@ l1:
 	FMOVS F0, (R0)
 	B 2(PC)
 	FMOVQ F0, (R0)
-l3:
+l5:
 	RET
 
 // func mapRoundNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -211,9 +299,30 @@ TEXT ·mapRoundNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x4e218800 // V0 = round(0, 0)
+	WORD $0x4e218821 // V1 = round(1, 0)
+	WORD $0x4e218842 // V2 = round(2, 0)
+	WORD $0x4e218863 // V3 = round(3, 0)
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	WORD $0x4e218800 // V0 = round(0, 0)
 	FMOVQ F0, 0(R0)
@@ -221,10 +330,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -247,7 +356,7 @@ l1:
 	FMOVS F0, (R0)
 	B 2(PC)
 	FMOVQ F0, (R0)
-l3:
+l5:
 	RET
 
 // func mapSqrtNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -259,9 +368,30 @@ TEXT ·mapSqrtNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x6ea1f800 // V0 = sqrt(0, 0)
+	WORD $0x6ea1f821 // V1 = sqrt(1, 0)
+	WORD $0x6ea1f842 // V2 = sqrt(2, 0)
+	WORD $0x6ea1f863 // V3 = sqrt(3, 0)
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	WORD $0x6ea1f800 // V0 = sqrt(0, 0)
 	FMOVQ F0, 0(R0)
@@ -269,10 +399,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -295,7 +425,7 @@ l1:
 	FMOVS F0, (R0)
 	B 2(PC)
 	FMOVQ F0, (R0)
-l3:
+l5:
 	RET
 
 // func mapReciprocalNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -307,9 +437,32 @@ TEXT ·mapReciprocalNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	WORD $0x6e20fc85 // V5 = div(4, 0)
+	WORD $0x6e21fc80 // V0 = div(4, 1)
+	WORD $0x6e22fc81 // V1 = div(4, 2)
+	WORD $0x6e23fc84 // V4 = div(4, 3)
+	FMOVQ F5, 0(R0)
+	FMOVQ F0, 16(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F4, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	MOVD $0x3f800000, R16
 	VDUP R16, V1.S4
@@ -319,10 +472,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -347,7 +500,7 @@ l1:
 	FMOVS F1, (R0)
 	B 2(PC)
 	FMOVQ F1, (R0)
-l3:
+l5:
 	RET
 
 // func mapInverseRootNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -359,9 +512,44 @@ TEXT ·mapInverseRootNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V1.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F2
+	FMOVQ 16(R1), F3
+	FMOVQ 32(R1), F4
+	FMOVQ 48(R1), F5
+	MOVD $0x3f800000, R16
+	VDUP R16, V6.S4
+	VMOV V1.B16, V7.B16
+	WORD $0x4e22cc07 // V7 = addProduct(0, 2)
+	VMOV V1.B16, V2.B16
+	WORD $0x4e23cc02 // V2 = addProduct(0, 3)
+	VMOV V1.B16, V3.B16
+	WORD $0x4e24cc03 // V3 = addProduct(0, 4)
+	VMOV V1.B16, V4.B16
+	WORD $0x4e25cc04 // V4 = addProduct(0, 5)
+	WORD $0x6ea1f8e7 // V7 = sqrt(7, 0)
+	WORD $0x6ea1f842 // V2 = sqrt(2, 0)
+	WORD $0x6ea1f863 // V3 = sqrt(3, 0)
+	WORD $0x6ea1f884 // V4 = sqrt(4, 0)
+	WORD $0x6e27fcc5 // V5 = div(6, 7)
+	WORD $0x6e22fcc7 // V7 = div(6, 2)
+	WORD $0x6e23fcc2 // V2 = div(6, 3)
+	WORD $0x6e24fcc6 // V6 = div(6, 4)
+	FMOVQ F5, 0(R0)
+	FMOVQ F7, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F6, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F2
 	MOVD $0x3f800000, R16
 	VDUP R16, V3.S4
@@ -374,10 +562,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -404,7 +592,7 @@ l1:
 	FMOVS F3, (R0)
 	B 2(PC)
 	FMOVQ F3, (R0)
-l3:
+l5:
 	RET
 
 // func mapClipNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -416,9 +604,50 @@ TEXT ·mapClipNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V1.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F2
+	FMOVQ 16(R1), F3
+	FMOVQ 32(R1), F4
+	FMOVQ 48(R1), F5
+	WORD $0x6ea2e406 // V6 = greater(0, 2)
+	WORD $0x6e621c06 // V6 = select(0, 2)
+	VMOV V6.B16, V7.B16
+	WORD $0x6ea3e402 // V2 = greater(0, 3)
+	WORD $0x6e631c02 // V2 = select(0, 3)
+	VMOV V2.B16, V6.B16
+	WORD $0x6ea4e402 // V2 = greater(0, 4)
+	WORD $0x6e641c02 // V2 = select(0, 4)
+	VMOV V2.B16, V3.B16
+	WORD $0x6ea5e402 // V2 = greater(0, 5)
+	WORD $0x6e651c02 // V2 = select(0, 5)
+	VMOV V2.B16, V4.B16
+	WORD $0x6ea1e4e2 // V2 = greater(7, 1)
+	WORD $0x6e671c22 // V2 = select(1, 7)
+	VMOV V2.B16, V5.B16
+	WORD $0x6ea1e4c2 // V2 = greater(6, 1)
+	WORD $0x6e661c22 // V2 = select(1, 6)
+	VMOV V2.B16, V7.B16
+	WORD $0x6ea1e462 // V2 = greater(3, 1)
+	WORD $0x6e631c22 // V2 = select(1, 3)
+	VMOV V2.B16, V6.B16
+	WORD $0x6ea1e482 // V2 = greater(4, 1)
+	WORD $0x6e641c22 // V2 = select(1, 4)
+	VMOV V2.B16, V3.B16
+	FMOVQ F5, 0(R0)
+	FMOVQ F7, 16(R0)
+	FMOVQ F6, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F2
 	WORD $0x6ea2e403 // V3 = greater(0, 2)
 	WORD $0x6e621c03 // V3 = select(0, 2)
@@ -431,10 +660,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -462,7 +691,7 @@ l1:
 	FMOVS F1, (R0)
 	B 2(PC)
 	FMOVQ F1, (R0)
-l3:
+l5:
 	RET
 
 // func mapExpNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -474,9 +703,168 @@ TEXT ·mapExpNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $0xc2d00000, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea0e485 // V5 = greater(4, 0)
+	WORD $0x6e601c85 // V5 = select(4, 0)
+	VMOV V5.B16, V6.B16
+	WORD $0x6ea1e480 // V0 = greater(4, 1)
+	WORD $0x6e611c80 // V0 = select(4, 1)
+	VMOV V0.B16, V5.B16
+	WORD $0x6ea2e480 // V0 = greater(4, 2)
+	WORD $0x6e621c80 // V0 = select(4, 2)
+	VMOV V0.B16, V1.B16
+	WORD $0x6ea3e480 // V0 = greater(4, 3)
+	WORD $0x6e631c80 // V0 = select(4, 3)
+	VMOV V0.B16, V4.B16
+	MOVD $0x42b20000, R16
+	VDUP R16, V0.S4
+	WORD $0x6ea0e4c2 // V2 = greater(6, 0)
+	WORD $0x6e661c02 // V2 = select(0, 6)
+	VMOV V2.B16, V3.B16
+	WORD $0x6ea0e4a2 // V2 = greater(5, 0)
+	WORD $0x6e651c02 // V2 = select(0, 5)
+	VMOV V2.B16, V6.B16
+	WORD $0x6ea0e422 // V2 = greater(1, 0)
+	WORD $0x6e611c02 // V2 = select(0, 1)
+	VMOV V2.B16, V5.B16
+	WORD $0x6ea0e481 // V1 = greater(4, 0)
+	WORD $0x6e641c01 // V1 = select(0, 4)
+	VMOV V1.B16, V0.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V1.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V2.S4
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V4.S4
+	VMOV V2.B16, V7.B16
+	WORD $0x4e24cc67 // V7 = addProduct(3, 4)
+	VMOV V2.B16, V8.B16
+	WORD $0x4e24ccc8 // V8 = addProduct(6, 4)
+	VMOV V2.B16, V9.B16
+	WORD $0x4e24cca9 // V9 = addProduct(5, 4)
+	WORD $0x4e24cc02 // V2 = addProduct(0, 4)
+	WORD $0x4ea1d4e4 // V4 = sub(7, 1)
+	WORD $0x4ea1d50a // V10 = sub(8, 1)
+	WORD $0x4ea1d52b // V11 = sub(9, 1)
+	WORD $0x4ea1d44c // V12 = sub(2, 1)
+	MOVD $0x3f317218, R16
+	VDUP R16, V1.S4
+	WORD $0x4ea1cc83 // V3 = subProduct(4, 1)
+	WORD $0x4ea1cd46 // V6 = subProduct(10, 1)
+	WORD $0x4ea1cd65 // V5 = subProduct(11, 1)
+	WORD $0x4ea1cd80 // V0 = subProduct(12, 1)
+	MOVD $0xb102e308, R16
+	VDUP R16, V1.S4
+	WORD $0x4ea1cc83 // V3 = subProduct(4, 1)
+	WORD $0x4ea1cd46 // V6 = subProduct(10, 1)
+	WORD $0x4ea1cd65 // V5 = subProduct(11, 1)
+	WORD $0x4ea1cd80 // V0 = subProduct(12, 1)
+	MOVD $0x3ab5f619, R16
+	VDUP R16, V1.S4
+	MOVD $0x3c0913de, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V10.B16
+	WORD $0x4e23cc2a // V10 = addProduct(1, 3)
+	VMOV V4.B16, V11.B16
+	WORD $0x4e26cc2b // V11 = addProduct(1, 6)
+	VMOV V4.B16, V12.B16
+	WORD $0x4e25cc2c // V12 = addProduct(1, 5)
+	WORD $0x4e20cc24 // V4 = addProduct(1, 0)
+	MOVD $0x3d2aab3a, R16
+	VDUP R16, V1.S4
+	VMOV V1.B16, V13.B16
+	WORD $0x4e23cd4d // V13 = addProduct(10, 3)
+	VMOV V1.B16, V10.B16
+	WORD $0x4e26cd6a // V10 = addProduct(11, 6)
+	VMOV V1.B16, V11.B16
+	WORD $0x4e25cd8b // V11 = addProduct(12, 5)
+	WORD $0x4e20cc81 // V1 = addProduct(4, 0)
+	MOVD $0x3e2aaa58, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V12.B16
+	WORD $0x4e23cdac // V12 = addProduct(13, 3)
+	VMOV V4.B16, V13.B16
+	WORD $0x4e26cd4d // V13 = addProduct(10, 6)
+	VMOV V4.B16, V10.B16
+	WORD $0x4e25cd6a // V10 = addProduct(11, 5)
+	WORD $0x4e20cc24 // V4 = addProduct(1, 0)
+	MOVD $0x3effffff, R16
+	VDUP R16, V1.S4
+	VMOV V1.B16, V11.B16
+	WORD $0x4e23cd8b // V11 = addProduct(12, 3)
+	VMOV V1.B16, V12.B16
+	WORD $0x4e26cdac // V12 = addProduct(13, 6)
+	VMOV V1.B16, V13.B16
+	WORD $0x4e25cd4d // V13 = addProduct(10, 5)
+	WORD $0x4e20cc81 // V1 = addProduct(4, 0)
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V10.B16
+	WORD $0x4e23cd6a // V10 = addProduct(11, 3)
+	VMOV V4.B16, V11.B16
+	WORD $0x4e26cd8b // V11 = addProduct(12, 6)
+	VMOV V4.B16, V12.B16
+	WORD $0x4e25cdac // V12 = addProduct(13, 5)
+	WORD $0x4e20cc24 // V4 = addProduct(1, 0)
+	WORD $0x6e23dd4a // V10 = mul(10, 3)
+	WORD $0x6e26dd6b // V11 = mul(11, 6)
+	WORD $0x6e25dd8c // V12 = mul(12, 5)
+	WORD $0x6e20dc84 // V4 = mul(4, 0)
+	MOVD $0x7f, R16
+	VDUP R16, V0.S4
+	WORD $0x4ea084e7 // V7 = addInt32(7, 0)
+	WORD $0x4ea08508 // V8 = addInt32(8, 0)
+	WORD $0x4ea08529 // V9 = addInt32(9, 0)
+	WORD $0x4ea08442 // V2 = addInt32(2, 0)
+	WORD $0x6f3f04e0 // V0 = shiftRight(7, 63)
+	WORD $0x6f3f0501 // V1 = shiftRight(8, 63)
+	WORD $0x6f3f0523 // V3 = shiftRight(9, 63)
+	WORD $0x6f3f0445 // V5 = shiftRight(2, 63)
+	WORD $0x6ea084e7 // V7 = subInt32(7, 0)
+	WORD $0x6ea18508 // V8 = subInt32(8, 1)
+	WORD $0x6ea38529 // V9 = subInt32(9, 3)
+	WORD $0x6ea58442 // V2 = subInt32(2, 5)
+	WORD $0x4f3754e7 // V7 = shiftLeft(7, 55)
+	WORD $0x4f375508 // V8 = shiftLeft(8, 55)
+	WORD $0x4f375529 // V9 = shiftLeft(9, 55)
+	WORD $0x4f375442 // V2 = shiftLeft(2, 55)
+	WORD $0x4f375400 // V0 = shiftLeft(0, 55)
+	WORD $0x4f375421 // V1 = shiftLeft(1, 55)
+	WORD $0x4f375463 // V3 = shiftLeft(3, 55)
+	WORD $0x4f3754a5 // V5 = shiftLeft(5, 55)
+	VMOV V0.B16, V6.B16
+	WORD $0x4e2acc06 // V6 = addProduct(0, 10)
+	VMOV V1.B16, V0.B16
+	WORD $0x4e2bcc20 // V0 = addProduct(1, 11)
+	VMOV V3.B16, V1.B16
+	WORD $0x4e2ccc61 // V1 = addProduct(3, 12)
+	VMOV V5.B16, V3.B16
+	WORD $0x4e24cca3 // V3 = addProduct(5, 4)
+	WORD $0x6e27dcc6 // V6 = mul(6, 7)
+	WORD $0x6e28dc00 // V0 = mul(0, 8)
+	WORD $0x6e29dc21 // V1 = mul(1, 9)
+	WORD $0x6e22dc63 // V3 = mul(3, 2)
+	FMOVQ F6, 0(R0)
+	FMOVQ F0, 16(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	MOVD $0xc2d00000, R16
 	VDUP R16, V1.S4
@@ -535,10 +923,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -612,7 +1000,7 @@ l1:
 	FMOVS F1, (R0)
 	B 2(PC)
 	FMOVQ F1, (R0)
-l3:
+l5:
 	RET
 
 // func mapDecayNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -624,9 +1012,132 @@ TEXT ·mapDecayNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $0xc2b00000, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea0e485 // V5 = greater(4, 0)
+	WORD $0x6e601c85 // V5 = select(4, 0)
+	VMOV V5.B16, V6.B16
+	WORD $0x6ea1e480 // V0 = greater(4, 1)
+	WORD $0x6e611c80 // V0 = select(4, 1)
+	VMOV V0.B16, V5.B16
+	WORD $0x6ea2e480 // V0 = greater(4, 2)
+	WORD $0x6e621c80 // V0 = select(4, 2)
+	VMOV V0.B16, V1.B16
+	WORD $0x6ea3e480 // V0 = greater(4, 3)
+	WORD $0x6e631c80 // V0 = select(4, 3)
+	VMOV V0.B16, V4.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V0.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V2.S4
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V3.S4
+	VMOV V2.B16, V7.B16
+	WORD $0x4e23ccc7 // V7 = addProduct(6, 3)
+	VMOV V2.B16, V8.B16
+	WORD $0x4e23cca8 // V8 = addProduct(5, 3)
+	VMOV V2.B16, V9.B16
+	WORD $0x4e23cc29 // V9 = addProduct(1, 3)
+	WORD $0x4e23cc82 // V2 = addProduct(4, 3)
+	WORD $0x4ea0d4e3 // V3 = sub(7, 0)
+	WORD $0x4ea0d50a // V10 = sub(8, 0)
+	WORD $0x4ea0d52b // V11 = sub(9, 0)
+	WORD $0x4ea0d44c // V12 = sub(2, 0)
+	MOVD $0x3f317218, R16
+	VDUP R16, V0.S4
+	WORD $0x4ea0cc66 // V6 = subProduct(3, 0)
+	WORD $0x4ea0cd45 // V5 = subProduct(10, 0)
+	WORD $0x4ea0cd61 // V1 = subProduct(11, 0)
+	WORD $0x4ea0cd84 // V4 = subProduct(12, 0)
+	MOVD $0xb102e308, R16
+	VDUP R16, V0.S4
+	WORD $0x4ea0cc66 // V6 = subProduct(3, 0)
+	WORD $0x4ea0cd45 // V5 = subProduct(10, 0)
+	WORD $0x4ea0cd61 // V1 = subProduct(11, 0)
+	WORD $0x4ea0cd84 // V4 = subProduct(12, 0)
+	MOVD $0x3ab5f619, R16
+	VDUP R16, V0.S4
+	MOVD $0x3c0913de, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V10.B16
+	WORD $0x4e26cc0a // V10 = addProduct(0, 6)
+	VMOV V3.B16, V11.B16
+	WORD $0x4e25cc0b // V11 = addProduct(0, 5)
+	VMOV V3.B16, V12.B16
+	WORD $0x4e21cc0c // V12 = addProduct(0, 1)
+	WORD $0x4e24cc03 // V3 = addProduct(0, 4)
+	MOVD $0x3d2aab3a, R16
+	VDUP R16, V0.S4
+	VMOV V0.B16, V13.B16
+	WORD $0x4e26cd4d // V13 = addProduct(10, 6)
+	VMOV V0.B16, V10.B16
+	WORD $0x4e25cd6a // V10 = addProduct(11, 5)
+	VMOV V0.B16, V11.B16
+	WORD $0x4e21cd8b // V11 = addProduct(12, 1)
+	WORD $0x4e24cc60 // V0 = addProduct(3, 4)
+	MOVD $0x3e2aaa58, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V12.B16
+	WORD $0x4e26cdac // V12 = addProduct(13, 6)
+	VMOV V3.B16, V13.B16
+	WORD $0x4e25cd4d // V13 = addProduct(10, 5)
+	VMOV V3.B16, V10.B16
+	WORD $0x4e21cd6a // V10 = addProduct(11, 1)
+	WORD $0x4e24cc03 // V3 = addProduct(0, 4)
+	MOVD $0x3effffff, R16
+	VDUP R16, V0.S4
+	VMOV V0.B16, V11.B16
+	WORD $0x4e26cd8b // V11 = addProduct(12, 6)
+	VMOV V0.B16, V12.B16
+	WORD $0x4e25cdac // V12 = addProduct(13, 5)
+	VMOV V0.B16, V13.B16
+	WORD $0x4e21cd4d // V13 = addProduct(10, 1)
+	WORD $0x4e24cc60 // V0 = addProduct(3, 4)
+	MOVD $0x3f800000, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V10.B16
+	WORD $0x4e26cd6a // V10 = addProduct(11, 6)
+	VMOV V3.B16, V11.B16
+	WORD $0x4e25cd8b // V11 = addProduct(12, 5)
+	VMOV V3.B16, V12.B16
+	WORD $0x4e21cdac // V12 = addProduct(13, 1)
+	WORD $0x4e24cc03 // V3 = addProduct(0, 4)
+	WORD $0x6e26dd4a // V10 = mul(10, 6)
+	WORD $0x6e25dd6b // V11 = mul(11, 5)
+	WORD $0x6e21dd8c // V12 = mul(12, 1)
+	WORD $0x6e24dc63 // V3 = mul(3, 4)
+	WORD $0x4f3754e7 // V7 = shiftLeft(7, 55)
+	WORD $0x4f375508 // V8 = shiftLeft(8, 55)
+	WORD $0x4f375529 // V9 = shiftLeft(9, 55)
+	WORD $0x4f375442 // V2 = shiftLeft(2, 55)
+	VMOV V7.B16, V0.B16
+	WORD $0x4e2acce0 // V0 = addProduct(7, 10)
+	VMOV V8.B16, V1.B16
+	WORD $0x4e2bcd01 // V1 = addProduct(8, 11)
+	VMOV V9.B16, V4.B16
+	WORD $0x4e2ccd24 // V4 = addProduct(9, 12)
+	VMOV V2.B16, V5.B16
+	WORD $0x4e23cc45 // V5 = addProduct(2, 3)
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F4, 32(R0)
+	FMOVQ F5, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	MOVD $0xc2b00000, R16
 	VDUP R16, V1.S4
@@ -673,10 +1184,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -738,7 +1249,7 @@ l1:
 	FMOVS F0, (R0)
 	B 2(PC)
 	FMOVQ F0, (R0)
-l3:
+l5:
 	RET
 
 // func mapLogNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -750,9 +1261,201 @@ TEXT ·mapLogNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $0x800000, R16
+	VDUP R16, V4.S4
+	MOVD $0x4b000000, R16
+	VDUP R16, V5.S4
+	WORD $0x6e25dc06 // V6 = mul(0, 5)
+	WORD $0x6e25dc27 // V7 = mul(1, 5)
+	WORD $0x6e25dc48 // V8 = mul(2, 5)
+	WORD $0x6e25dc69 // V9 = mul(3, 5)
+	WORD $0x6ea0e485 // V5 = greater(4, 0)
+	WORD $0x6e601cc5 // V5 = select(6, 0)
+	VMOV V5.B16, V10.B16
+	WORD $0x6ea1e485 // V5 = greater(4, 1)
+	WORD $0x6e611ce5 // V5 = select(7, 1)
+	VMOV V5.B16, V6.B16
+	WORD $0x6ea2e485 // V5 = greater(4, 2)
+	WORD $0x6e621d05 // V5 = select(8, 2)
+	VMOV V5.B16, V7.B16
+	WORD $0x6ea3e485 // V5 = greater(4, 3)
+	WORD $0x6e631d25 // V5 = select(9, 3)
+	VMOV V5.B16, V8.B16
+	MOVD $0x3f3504f3, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea48545 // V5 = subInt32(10, 4)
+	WORD $0x6ea484c9 // V9 = subInt32(6, 4)
+	WORD $0x6ea484eb // V11 = subInt32(7, 4)
+	WORD $0x6ea4850c // V12 = subInt32(8, 4)
+	WORD $0x4f2904a5 // V5 = shiftRightSigned(5, 41)
+	WORD $0x4f290529 // V9 = shiftRightSigned(9, 41)
+	WORD $0x4f29056b // V11 = shiftRightSigned(11, 41)
+	WORD $0x4f29058c // V12 = shiftRightSigned(12, 41)
+	WORD $0x4f3754a4 // V4 = shiftLeft(5, 55)
+	WORD $0x4f37552d // V13 = shiftLeft(9, 55)
+	WORD $0x4f37556e // V14 = shiftLeft(11, 55)
+	WORD $0x4f37558f // V15 = shiftLeft(12, 55)
+	WORD $0x6ea4854a // V10 = subInt32(10, 4)
+	WORD $0x6ead84c6 // V6 = subInt32(6, 13)
+	WORD $0x6eae84e7 // V7 = subInt32(7, 14)
+	WORD $0x6eaf8508 // V8 = subInt32(8, 15)
+	WORD $0x4e21d8a5 // V5 = toFloat(5, 0)
+	WORD $0x4e21d929 // V9 = toFloat(9, 0)
+	WORD $0x4e21d96b // V11 = toFloat(11, 0)
+	WORD $0x4e21d98c // V12 = toFloat(12, 0)
+	MOVD $0x800000, R16
+	VDUP R16, V4.S4
+	MOVD $0xc1b80000, R16
+	VDUP R16, V13.S4
+	MOVD $0x0, R16
+	VDUP R16, V14.S4
+	WORD $0x6ea0e48f // V15 = greater(4, 0)
+	WORD $0x6e6e1daf // V15 = select(13, 14)
+	VMOV V15.B16, V16.B16
+	WORD $0x6ea1e48f // V15 = greater(4, 1)
+	WORD $0x6e6e1daf // V15 = select(13, 14)
+	VMOV V15.B16, V17.B16
+	WORD $0x6ea2e48f // V15 = greater(4, 2)
+	WORD $0x6e6e1daf // V15 = select(13, 14)
+	VMOV V15.B16, V18.B16
+	WORD $0x6ea3e48f // V15 = greater(4, 3)
+	WORD $0x6e6e1daf // V15 = select(13, 14)
+	VMOV V15.B16, V19.B16
+	WORD $0x4e30d4a5 // V5 = add(5, 16)
+	WORD $0x4e31d529 // V9 = add(9, 17)
+	WORD $0x4e32d56b // V11 = add(11, 18)
+	WORD $0x4e33d58c // V12 = add(12, 19)
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	WORD $0x4ea4d54a // V10 = sub(10, 4)
+	WORD $0x4ea4d4c6 // V6 = sub(6, 4)
+	WORD $0x4ea4d4e7 // V7 = sub(7, 4)
+	WORD $0x4ea4d508 // V8 = sub(8, 4)
+	MOVD $0x40000000, R16
+	VDUP R16, V4.S4
+	WORD $0x4e24d54d // V13 = add(10, 4)
+	WORD $0x4e24d4ce // V14 = add(6, 4)
+	WORD $0x4e24d4ef // V15 = add(7, 4)
+	WORD $0x4e24d510 // V16 = add(8, 4)
+	WORD $0x6e2dfd44 // V4 = div(10, 13)
+	WORD $0x6e2efccd // V13 = div(6, 14)
+	WORD $0x6e2ffcee // V14 = div(7, 15)
+	WORD $0x6e30fd0f // V15 = div(8, 16)
+	WORD $0x6e24dc90 // V16 = mul(4, 4)
+	WORD $0x6e2dddb1 // V17 = mul(13, 13)
+	WORD $0x6e2eddd2 // V18 = mul(14, 14)
+	WORD $0x6e2fddf3 // V19 = mul(15, 15)
+	MOVD $0x3e8f7d6e, R16
+	VDUP R16, V20.S4
+	MOVD $0x3e8f5ad0, R16
+	VDUP R16, V21.S4
+	VMOV V21.B16, V22.B16
+	WORD $0x4e30ce96 // V22 = addProduct(20, 16)
+	VMOV V21.B16, V23.B16
+	WORD $0x4e31ce97 // V23 = addProduct(20, 17)
+	VMOV V21.B16, V24.B16
+	WORD $0x4e32ce98 // V24 = addProduct(20, 18)
+	WORD $0x4e33ce95 // V21 = addProduct(20, 19)
+	MOVD $0x3ecce941, R16
+	VDUP R16, V20.S4
+	VMOV V20.B16, V25.B16
+	WORD $0x4e30ced9 // V25 = addProduct(22, 16)
+	VMOV V20.B16, V22.B16
+	WORD $0x4e31cef6 // V22 = addProduct(23, 17)
+	VMOV V20.B16, V23.B16
+	WORD $0x4e32cf17 // V23 = addProduct(24, 18)
+	WORD $0x4e33ceb4 // V20 = addProduct(21, 19)
+	MOVD $0x3f2aaa80, R16
+	VDUP R16, V21.S4
+	VMOV V21.B16, V24.B16
+	WORD $0x4e30cf38 // V24 = addProduct(25, 16)
+	VMOV V21.B16, V25.B16
+	WORD $0x4e31ced9 // V25 = addProduct(22, 17)
+	VMOV V21.B16, V22.B16
+	WORD $0x4e32cef6 // V22 = addProduct(23, 18)
+	WORD $0x4e33ce95 // V21 = addProduct(20, 19)
+	WORD $0x6e30df18 // V24 = mul(24, 16)
+	WORD $0x6e31df39 // V25 = mul(25, 17)
+	WORD $0x6e32ded6 // V22 = mul(22, 18)
+	WORD $0x6e33deb5 // V21 = mul(21, 19)
+	WORD $0x4eb8d550 // V16 = sub(10, 24)
+	WORD $0x4eb9d4d1 // V17 = sub(6, 25)
+	WORD $0x4eb6d4f2 // V18 = sub(7, 22)
+	WORD $0x4eb5d513 // V19 = sub(8, 21)
+	WORD $0x4eb0cc8a // V10 = subProduct(4, 16)
+	WORD $0x4eb1cda6 // V6 = subProduct(13, 17)
+	WORD $0x4eb2cdc7 // V7 = subProduct(14, 18)
+	WORD $0x4eb3cde8 // V8 = subProduct(15, 19)
+	MOVD $0x3f317218, R16
+	VDUP R16, V4.S4
+	WORD $0x4e24ccaa // V10 = addProduct(5, 4)
+	WORD $0x4e24cd26 // V6 = addProduct(9, 4)
+	WORD $0x4e24cd67 // V7 = addProduct(11, 4)
+	WORD $0x4e24cd88 // V8 = addProduct(12, 4)
+	MOVD $0x0, R16
+	VDUP R16, V4.S4
+	MOVD $0xff800000, R16
+	VDUP R16, V5.S4
+	MOVD $0x7fc00000, R16
+	VDUP R16, V9.S4
+	WORD $0x4e24e40b // V11 = equal(0, 4)
+	WORD $0x6e691cab // V11 = select(5, 9)
+	VMOV V11.B16, V12.B16
+	WORD $0x4e24e42b // V11 = equal(1, 4)
+	WORD $0x6e691cab // V11 = select(5, 9)
+	VMOV V11.B16, V13.B16
+	WORD $0x4e24e44b // V11 = equal(2, 4)
+	WORD $0x6e691cab // V11 = select(5, 9)
+	VMOV V11.B16, V14.B16
+	WORD $0x4e24e46b // V11 = equal(3, 4)
+	WORD $0x6e691cab // V11 = select(5, 9)
+	VMOV V11.B16, V15.B16
+	WORD $0x6ea4e405 // V5 = greater(0, 4)
+	WORD $0x6e6c1d45 // V5 = select(10, 12)
+	VMOV V5.B16, V9.B16
+	WORD $0x6ea4e425 // V5 = greater(1, 4)
+	WORD $0x6e6d1cc5 // V5 = select(6, 13)
+	VMOV V5.B16, V10.B16
+	WORD $0x6ea4e445 // V5 = greater(2, 4)
+	WORD $0x6e6e1ce5 // V5 = select(7, 14)
+	VMOV V5.B16, V6.B16
+	WORD $0x6ea4e465 // V5 = greater(3, 4)
+	WORD $0x6e6f1d05 // V5 = select(8, 15)
+	VMOV V5.B16, V4.B16
+	MOVD $0x7f800000, R16
+	VDUP R16, V5.S4
+	WORD $0x4e25e407 // V7 = equal(0, 5)
+	WORD $0x6e691c07 // V7 = select(0, 9)
+	VMOV V7.B16, V8.B16
+	WORD $0x4e25e420 // V0 = equal(1, 5)
+	WORD $0x6e6a1c20 // V0 = select(1, 10)
+	VMOV V0.B16, V7.B16
+	WORD $0x4e25e440 // V0 = equal(2, 5)
+	WORD $0x6e661c40 // V0 = select(2, 6)
+	VMOV V0.B16, V1.B16
+	WORD $0x4e25e460 // V0 = equal(3, 5)
+	WORD $0x6e641c60 // V0 = select(3, 4)
+	VMOV V0.B16, V2.B16
+	FMOVQ F8, 0(R0)
+	FMOVQ F7, 16(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F2, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	MOVD $0x800000, R16
 	VDUP R16, V1.S4
@@ -826,10 +1529,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -918,7 +1621,7 @@ l1:
 	FMOVS F4, (R0)
 	B 2(PC)
 	FMOVQ F4, (R0)
-l3:
+l5:
 	RET
 
 // func mapSinNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -930,9 +1633,122 @@ TEXT ·mapSinNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $0x0, R16
+	VDUP R16, V4.S4
+	MOVD $0x3ea2f983, R16
+	VDUP R16, V5.S4
+	VMOV V4.B16, V6.B16
+	WORD $0x4e25cc06 // V6 = addProduct(0, 5)
+	VMOV V4.B16, V7.B16
+	WORD $0x4e25cc27 // V7 = addProduct(1, 5)
+	VMOV V4.B16, V8.B16
+	WORD $0x4e25cc48 // V8 = addProduct(2, 5)
+	WORD $0x4e25cc64 // V4 = addProduct(3, 5)
+	MOVD $0x4b400000, R16
+	VDUP R16, V5.S4
+	WORD $0x4e25d4c6 // V6 = add(6, 5)
+	WORD $0x4e25d4e7 // V7 = add(7, 5)
+	WORD $0x4e25d508 // V8 = add(8, 5)
+	WORD $0x4e25d484 // V4 = add(4, 5)
+	MOVD $0x4b400000, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5d4c9 // V9 = sub(6, 5)
+	WORD $0x4ea5d4ea // V10 = sub(7, 5)
+	WORD $0x4ea5d50b // V11 = sub(8, 5)
+	WORD $0x4ea5d48c // V12 = sub(4, 5)
+	MOVD $0x0, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5d529 // V9 = sub(9, 5)
+	WORD $0x4ea5d54a // V10 = sub(10, 5)
+	WORD $0x4ea5d56b // V11 = sub(11, 5)
+	WORD $0x4ea5d58c // V12 = sub(12, 5)
+	MOVD $0x40490fdb, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5cd20 // V0 = subProduct(9, 5)
+	WORD $0x4ea5cd41 // V1 = subProduct(10, 5)
+	WORD $0x4ea5cd62 // V2 = subProduct(11, 5)
+	WORD $0x4ea5cd83 // V3 = subProduct(12, 5)
+	MOVD $0xb3bbbd2e, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5cd20 // V0 = subProduct(9, 5)
+	WORD $0x4ea5cd41 // V1 = subProduct(10, 5)
+	WORD $0x4ea5cd62 // V2 = subProduct(11, 5)
+	WORD $0x4ea5cd83 // V3 = subProduct(12, 5)
+	MOVD $0xa7772ced, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5cd20 // V0 = subProduct(9, 5)
+	WORD $0x4ea5cd41 // V1 = subProduct(10, 5)
+	WORD $0x4ea5cd62 // V2 = subProduct(11, 5)
+	WORD $0x4ea5cd83 // V3 = subProduct(12, 5)
+	WORD $0x6e20dc05 // V5 = mul(0, 0)
+	WORD $0x6e21dc29 // V9 = mul(1, 1)
+	WORD $0x6e22dc4a // V10 = mul(2, 2)
+	WORD $0x6e23dc6b // V11 = mul(3, 3)
+	WORD $0x6e25dc0c // V12 = mul(0, 5)
+	WORD $0x6e29dc2d // V13 = mul(1, 9)
+	WORD $0x6e2adc4e // V14 = mul(2, 10)
+	WORD $0x6e2bdc6f // V15 = mul(3, 11)
+	MOVD $0x362ebdd7, R16
+	VDUP R16, V16.S4
+	MOVD $0xb94fb5c5, R16
+	VDUP R16, V17.S4
+	VMOV V17.B16, V18.B16
+	WORD $0x4e25ce12 // V18 = addProduct(16, 5)
+	VMOV V17.B16, V19.B16
+	WORD $0x4e29ce13 // V19 = addProduct(16, 9)
+	VMOV V17.B16, V20.B16
+	WORD $0x4e2ace14 // V20 = addProduct(16, 10)
+	WORD $0x4e2bce11 // V17 = addProduct(16, 11)
+	MOVD $0x3c08875e, R16
+	VDUP R16, V16.S4
+	VMOV V16.B16, V21.B16
+	WORD $0x4e25ce55 // V21 = addProduct(18, 5)
+	VMOV V16.B16, V18.B16
+	WORD $0x4e29ce72 // V18 = addProduct(19, 9)
+	VMOV V16.B16, V19.B16
+	WORD $0x4e2ace93 // V19 = addProduct(20, 10)
+	WORD $0x4e2bce30 // V16 = addProduct(17, 11)
+	MOVD $0xbe2aaaa6, R16
+	VDUP R16, V17.S4
+	VMOV V17.B16, V20.B16
+	WORD $0x4e25ceb4 // V20 = addProduct(21, 5)
+	VMOV V17.B16, V5.B16
+	WORD $0x4e29ce45 // V5 = addProduct(18, 9)
+	VMOV V17.B16, V9.B16
+	WORD $0x4e2ace69 // V9 = addProduct(19, 10)
+	WORD $0x4e2bce11 // V17 = addProduct(16, 11)
+	WORD $0x4e34cd80 // V0 = addProduct(12, 20)
+	WORD $0x4e25cda1 // V1 = addProduct(13, 5)
+	WORD $0x4e29cdc2 // V2 = addProduct(14, 9)
+	WORD $0x4e31cde3 // V3 = addProduct(15, 17)
+	WORD $0x4f3f54c6 // V6 = shiftLeft(6, 63)
+	WORD $0x4f3f54e7 // V7 = shiftLeft(7, 63)
+	WORD $0x4f3f5508 // V8 = shiftLeft(8, 63)
+	WORD $0x4f3f5484 // V4 = shiftLeft(4, 63)
+	WORD $0x6e261c00 // V0 = xor(0, 6)
+	WORD $0x6e271c21 // V1 = xor(1, 7)
+	WORD $0x6e281c42 // V2 = xor(2, 8)
+	WORD $0x6e241c63 // V3 = xor(3, 4)
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	MOVD $0x0, R16
 	VDUP R16, V1.S4
@@ -978,10 +1794,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -1042,7 +1858,7 @@ l1:
 	FMOVS F0, (R0)
 	B 2(PC)
 	FMOVQ F0, (R0)
-l3:
+l5:
 	RET
 
 // func mapCosNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -1054,9 +1870,122 @@ TEXT ·mapCosNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $0x3f000000, R16
+	VDUP R16, V4.S4
+	MOVD $0x3ea2f983, R16
+	VDUP R16, V5.S4
+	VMOV V4.B16, V6.B16
+	WORD $0x4e25cc06 // V6 = addProduct(0, 5)
+	VMOV V4.B16, V7.B16
+	WORD $0x4e25cc27 // V7 = addProduct(1, 5)
+	VMOV V4.B16, V8.B16
+	WORD $0x4e25cc48 // V8 = addProduct(2, 5)
+	WORD $0x4e25cc64 // V4 = addProduct(3, 5)
+	MOVD $0x4b400000, R16
+	VDUP R16, V5.S4
+	WORD $0x4e25d4c6 // V6 = add(6, 5)
+	WORD $0x4e25d4e7 // V7 = add(7, 5)
+	WORD $0x4e25d508 // V8 = add(8, 5)
+	WORD $0x4e25d484 // V4 = add(4, 5)
+	MOVD $0x4b400000, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5d4c9 // V9 = sub(6, 5)
+	WORD $0x4ea5d4ea // V10 = sub(7, 5)
+	WORD $0x4ea5d50b // V11 = sub(8, 5)
+	WORD $0x4ea5d48c // V12 = sub(4, 5)
+	MOVD $0x3f000000, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5d529 // V9 = sub(9, 5)
+	WORD $0x4ea5d54a // V10 = sub(10, 5)
+	WORD $0x4ea5d56b // V11 = sub(11, 5)
+	WORD $0x4ea5d58c // V12 = sub(12, 5)
+	MOVD $0x40490fdb, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5cd20 // V0 = subProduct(9, 5)
+	WORD $0x4ea5cd41 // V1 = subProduct(10, 5)
+	WORD $0x4ea5cd62 // V2 = subProduct(11, 5)
+	WORD $0x4ea5cd83 // V3 = subProduct(12, 5)
+	MOVD $0xb3bbbd2e, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5cd20 // V0 = subProduct(9, 5)
+	WORD $0x4ea5cd41 // V1 = subProduct(10, 5)
+	WORD $0x4ea5cd62 // V2 = subProduct(11, 5)
+	WORD $0x4ea5cd83 // V3 = subProduct(12, 5)
+	MOVD $0xa7772ced, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5cd20 // V0 = subProduct(9, 5)
+	WORD $0x4ea5cd41 // V1 = subProduct(10, 5)
+	WORD $0x4ea5cd62 // V2 = subProduct(11, 5)
+	WORD $0x4ea5cd83 // V3 = subProduct(12, 5)
+	WORD $0x6e20dc05 // V5 = mul(0, 0)
+	WORD $0x6e21dc29 // V9 = mul(1, 1)
+	WORD $0x6e22dc4a // V10 = mul(2, 2)
+	WORD $0x6e23dc6b // V11 = mul(3, 3)
+	WORD $0x6e25dc0c // V12 = mul(0, 5)
+	WORD $0x6e29dc2d // V13 = mul(1, 9)
+	WORD $0x6e2adc4e // V14 = mul(2, 10)
+	WORD $0x6e2bdc6f // V15 = mul(3, 11)
+	MOVD $0x362ebdd7, R16
+	VDUP R16, V16.S4
+	MOVD $0xb94fb5c5, R16
+	VDUP R16, V17.S4
+	VMOV V17.B16, V18.B16
+	WORD $0x4e25ce12 // V18 = addProduct(16, 5)
+	VMOV V17.B16, V19.B16
+	WORD $0x4e29ce13 // V19 = addProduct(16, 9)
+	VMOV V17.B16, V20.B16
+	WORD $0x4e2ace14 // V20 = addProduct(16, 10)
+	WORD $0x4e2bce11 // V17 = addProduct(16, 11)
+	MOVD $0x3c08875e, R16
+	VDUP R16, V16.S4
+	VMOV V16.B16, V21.B16
+	WORD $0x4e25ce55 // V21 = addProduct(18, 5)
+	VMOV V16.B16, V18.B16
+	WORD $0x4e29ce72 // V18 = addProduct(19, 9)
+	VMOV V16.B16, V19.B16
+	WORD $0x4e2ace93 // V19 = addProduct(20, 10)
+	WORD $0x4e2bce30 // V16 = addProduct(17, 11)
+	MOVD $0xbe2aaaa6, R16
+	VDUP R16, V17.S4
+	VMOV V17.B16, V20.B16
+	WORD $0x4e25ceb4 // V20 = addProduct(21, 5)
+	VMOV V17.B16, V5.B16
+	WORD $0x4e29ce45 // V5 = addProduct(18, 9)
+	VMOV V17.B16, V9.B16
+	WORD $0x4e2ace69 // V9 = addProduct(19, 10)
+	WORD $0x4e2bce11 // V17 = addProduct(16, 11)
+	WORD $0x4e34cd80 // V0 = addProduct(12, 20)
+	WORD $0x4e25cda1 // V1 = addProduct(13, 5)
+	WORD $0x4e29cdc2 // V2 = addProduct(14, 9)
+	WORD $0x4e31cde3 // V3 = addProduct(15, 17)
+	WORD $0x4f3f54c6 // V6 = shiftLeft(6, 63)
+	WORD $0x4f3f54e7 // V7 = shiftLeft(7, 63)
+	WORD $0x4f3f5508 // V8 = shiftLeft(8, 63)
+	WORD $0x4f3f5484 // V4 = shiftLeft(4, 63)
+	WORD $0x6e261c00 // V0 = xor(0, 6)
+	WORD $0x6e271c21 // V1 = xor(1, 7)
+	WORD $0x6e281c42 // V2 = xor(2, 8)
+	WORD $0x6e241c63 // V3 = xor(3, 4)
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	MOVD $0x3f000000, R16
 	VDUP R16, V1.S4
@@ -1102,10 +2031,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -1166,7 +2095,7 @@ l1:
 	FMOVS F0, (R0)
 	B 2(PC)
 	FMOVQ F0, (R0)
-l3:
+l5:
 	RET
 
 // func mapTanhNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -1178,9 +2107,170 @@ TEXT ·mapTanhNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x4e20d404 // V4 = add(0, 0)
+	WORD $0x4e21d425 // V5 = add(1, 1)
+	WORD $0x4e22d446 // V6 = add(2, 2)
+	WORD $0x4e23d467 // V7 = add(3, 3)
+	MOVD $0x80000000, R16
+	VDUP R16, V8.S4
+	WORD $0x4ea81c84 // V4 = or(4, 8)
+	WORD $0x4ea81ca5 // V5 = or(5, 8)
+	WORD $0x4ea81cc6 // V6 = or(6, 8)
+	WORD $0x4ea81ce7 // V7 = or(7, 8)
+	MOVD $0xc2b00000, R16
+	VDUP R16, V8.S4
+	WORD $0x6ea4e509 // V9 = greater(8, 4)
+	WORD $0x6e641d09 // V9 = select(8, 4)
+	VMOV V9.B16, V10.B16
+	WORD $0x6ea5e504 // V4 = greater(8, 5)
+	WORD $0x6e651d04 // V4 = select(8, 5)
+	VMOV V4.B16, V9.B16
+	WORD $0x6ea6e504 // V4 = greater(8, 6)
+	WORD $0x6e661d04 // V4 = select(8, 6)
+	VMOV V4.B16, V5.B16
+	WORD $0x6ea7e504 // V4 = greater(8, 7)
+	WORD $0x6e671d04 // V4 = select(8, 7)
+	VMOV V4.B16, V8.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V4.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V6.S4
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V7.S4
+	VMOV V6.B16, V11.B16
+	WORD $0x4e27cd4b // V11 = addProduct(10, 7)
+	VMOV V6.B16, V12.B16
+	WORD $0x4e27cd2c // V12 = addProduct(9, 7)
+	VMOV V6.B16, V13.B16
+	WORD $0x4e27ccad // V13 = addProduct(5, 7)
+	WORD $0x4e27cd06 // V6 = addProduct(8, 7)
+	WORD $0x4ea4d567 // V7 = sub(11, 4)
+	WORD $0x4ea4d58e // V14 = sub(12, 4)
+	WORD $0x4ea4d5af // V15 = sub(13, 4)
+	WORD $0x4ea4d4d0 // V16 = sub(6, 4)
+	MOVD $0x3f317218, R16
+	VDUP R16, V4.S4
+	WORD $0x4ea4ccea // V10 = subProduct(7, 4)
+	WORD $0x4ea4cdc9 // V9 = subProduct(14, 4)
+	WORD $0x4ea4cde5 // V5 = subProduct(15, 4)
+	WORD $0x4ea4ce08 // V8 = subProduct(16, 4)
+	MOVD $0xb102e308, R16
+	VDUP R16, V4.S4
+	WORD $0x4ea4ccea // V10 = subProduct(7, 4)
+	WORD $0x4ea4cdc9 // V9 = subProduct(14, 4)
+	WORD $0x4ea4cde5 // V5 = subProduct(15, 4)
+	WORD $0x4ea4ce08 // V8 = subProduct(16, 4)
+	MOVD $0x3ab5f619, R16
+	VDUP R16, V4.S4
+	MOVD $0x3c0913de, R16
+	VDUP R16, V7.S4
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2acc8e // V14 = addProduct(4, 10)
+	VMOV V7.B16, V15.B16
+	WORD $0x4e29cc8f // V15 = addProduct(4, 9)
+	VMOV V7.B16, V16.B16
+	WORD $0x4e25cc90 // V16 = addProduct(4, 5)
+	WORD $0x4e28cc87 // V7 = addProduct(4, 8)
+	MOVD $0x3d2aab3a, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V17.B16
+	WORD $0x4e2acdd1 // V17 = addProduct(14, 10)
+	VMOV V4.B16, V14.B16
+	WORD $0x4e29cdee // V14 = addProduct(15, 9)
+	VMOV V4.B16, V15.B16
+	WORD $0x4e25ce0f // V15 = addProduct(16, 5)
+	WORD $0x4e28cce4 // V4 = addProduct(7, 8)
+	MOVD $0x3e2aaa58, R16
+	VDUP R16, V7.S4
+	VMOV V7.B16, V16.B16
+	WORD $0x4e2ace30 // V16 = addProduct(17, 10)
+	VMOV V7.B16, V17.B16
+	WORD $0x4e29cdd1 // V17 = addProduct(14, 9)
+	VMOV V7.B16, V14.B16
+	WORD $0x4e25cdee // V14 = addProduct(15, 5)
+	WORD $0x4e28cc87 // V7 = addProduct(4, 8)
+	MOVD $0x3effffff, R16
+	VDUP R16, V4.S4
+	VMOV V4.B16, V15.B16
+	WORD $0x4e2ace0f // V15 = addProduct(16, 10)
+	VMOV V4.B16, V16.B16
+	WORD $0x4e29ce30 // V16 = addProduct(17, 9)
+	VMOV V4.B16, V17.B16
+	WORD $0x4e25cdd1 // V17 = addProduct(14, 5)
+	WORD $0x4e28cce4 // V4 = addProduct(7, 8)
+	MOVD $0x3f800000, R16
+	VDUP R16, V7.S4
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2acdee // V14 = addProduct(15, 10)
+	VMOV V7.B16, V15.B16
+	WORD $0x4e29ce0f // V15 = addProduct(16, 9)
+	VMOV V7.B16, V16.B16
+	WORD $0x4e25ce30 // V16 = addProduct(17, 5)
+	WORD $0x4e28cc87 // V7 = addProduct(4, 8)
+	WORD $0x6e2addce // V14 = mul(14, 10)
+	WORD $0x6e29ddef // V15 = mul(15, 9)
+	WORD $0x6e25de10 // V16 = mul(16, 5)
+	WORD $0x6e28dce7 // V7 = mul(7, 8)
+	WORD $0x4f37556b // V11 = shiftLeft(11, 55)
+	WORD $0x4f37558c // V12 = shiftLeft(12, 55)
+	WORD $0x4f3755ad // V13 = shiftLeft(13, 55)
+	WORD $0x4f3754c6 // V6 = shiftLeft(6, 55)
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	WORD $0x4ea4d565 // V5 = sub(11, 4)
+	WORD $0x4ea4d588 // V8 = sub(12, 4)
+	WORD $0x4ea4d5a9 // V9 = sub(13, 4)
+	WORD $0x4ea4d4ca // V10 = sub(6, 4)
+	WORD $0x4e2ecd65 // V5 = addProduct(11, 14)
+	WORD $0x4e2fcd88 // V8 = addProduct(12, 15)
+	WORD $0x4e30cda9 // V9 = addProduct(13, 16)
+	WORD $0x4e27ccca // V10 = addProduct(6, 7)
+	MOVD $0x40000000, R16
+	VDUP R16, V4.S4
+	WORD $0x4e24d4a6 // V6 = add(5, 4)
+	WORD $0x4e24d507 // V7 = add(8, 4)
+	WORD $0x4e24d52b // V11 = add(9, 4)
+	WORD $0x4e24d54c // V12 = add(10, 4)
+	WORD $0x6e26fca5 // V5 = div(5, 6)
+	WORD $0x6e27fd08 // V8 = div(8, 7)
+	WORD $0x6e2bfd29 // V9 = div(9, 11)
+	WORD $0x6e2cfd4a // V10 = div(10, 12)
+	MOVD $0x7fffffff, R16
+	VDUP R16, V4.S4
+	WORD $0x4e241ca5 // V5 = and(5, 4)
+	WORD $0x4e241d08 // V8 = and(8, 4)
+	WORD $0x4e241d29 // V9 = and(9, 4)
+	WORD $0x4e241d4a // V10 = and(10, 4)
+	MOVD $0x80000000, R16
+	VDUP R16, V4.S4
+	WORD $0x4e241c00 // V0 = and(0, 4)
+	WORD $0x4e241c21 // V1 = and(1, 4)
+	WORD $0x4e241c42 // V2 = and(2, 4)
+	WORD $0x4e241c63 // V3 = and(3, 4)
+	WORD $0x4ea01ca5 // V5 = or(5, 0)
+	WORD $0x4ea11d08 // V8 = or(8, 1)
+	WORD $0x4ea21d29 // V9 = or(9, 2)
+	WORD $0x4ea31d4a // V10 = or(10, 3)
+	FMOVQ F5, 0(R0)
+	FMOVQ F8, 16(R0)
+	FMOVQ F9, 32(R0)
+	FMOVQ F10, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	WORD $0x4e20d401 // V1 = add(0, 0)
 	MOVD $0x80000000, R16
@@ -1244,10 +2334,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -1326,7 +2416,7 @@ l1:
 	FMOVS F2, (R0)
 	B 2(PC)
 	FMOVQ F2, (R0)
-l3:
+l5:
 	RET
 
 // func mapErfNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -1338,9 +2428,257 @@ TEXT ·mapErfNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $0x7fffffff, R16
+	VDUP R16, V4.S4
+	WORD $0x4e241c05 // V5 = and(0, 4)
+	WORD $0x4e241c26 // V6 = and(1, 4)
+	WORD $0x4e241c47 // V7 = and(2, 4)
+	WORD $0x4e241c68 // V8 = and(3, 4)
+	MOVD $0x40800000, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea4e4a9 // V9 = greater(5, 4)
+	WORD $0x6e651c89 // V9 = select(4, 5)
+	VMOV V9.B16, V10.B16
+	WORD $0x6ea4e4c9 // V9 = greater(6, 4)
+	WORD $0x6e661c89 // V9 = select(4, 6)
+	VMOV V9.B16, V11.B16
+	WORD $0x6ea4e4e9 // V9 = greater(7, 4)
+	WORD $0x6e671c89 // V9 = select(4, 7)
+	VMOV V9.B16, V12.B16
+	WORD $0x6ea4e509 // V9 = greater(8, 4)
+	WORD $0x6e681c89 // V9 = select(4, 8)
+	VMOV V9.B16, V4.B16
+	MOVD $0xb585bb73, R16
+	VDUP R16, V9.S4
+	MOVD $0x379eaa8b, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2acd2e // V14 = addProduct(9, 10)
+	VMOV V13.B16, V15.B16
+	WORD $0x4e2bcd2f // V15 = addProduct(9, 11)
+	VMOV V13.B16, V16.B16
+	WORD $0x4e2ccd30 // V16 = addProduct(9, 12)
+	WORD $0x4e24cd2d // V13 = addProduct(9, 4)
+	MOVD $0xb923064e, R16
+	VDUP R16, V9.S4
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2acdd1 // V17 = addProduct(14, 10)
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2bcdee // V14 = addProduct(15, 11)
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2cce0f // V15 = addProduct(16, 12)
+	WORD $0x4e24cda9 // V9 = addProduct(13, 4)
+	MOVD $0x3a3a2e4f, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V16.B16
+	WORD $0x4e2ace30 // V16 = addProduct(17, 10)
+	VMOV V13.B16, V17.B16
+	WORD $0x4e2bcdd1 // V17 = addProduct(14, 11)
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2ccdee // V14 = addProduct(15, 12)
+	WORD $0x4e24cd2d // V13 = addProduct(9, 4)
+	MOVD $0xbae62fdf, R16
+	VDUP R16, V9.S4
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2ace0f // V15 = addProduct(16, 10)
+	VMOV V9.B16, V16.B16
+	WORD $0x4e2bce30 // V16 = addProduct(17, 11)
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2ccdd1 // V17 = addProduct(14, 12)
+	WORD $0x4e24cda9 // V9 = addProduct(13, 4)
+	MOVD $0x39652537, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2acdee // V14 = addProduct(15, 10)
+	VMOV V13.B16, V15.B16
+	WORD $0x4e2bce0f // V15 = addProduct(16, 11)
+	VMOV V13.B16, V16.B16
+	WORD $0x4e2cce30 // V16 = addProduct(17, 12)
+	WORD $0x4e24cd2d // V13 = addProduct(9, 4)
+	MOVD $0x3c9cbc13, R16
+	VDUP R16, V9.S4
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2acdd1 // V17 = addProduct(14, 10)
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2bcdee // V14 = addProduct(15, 11)
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2cce0f // V15 = addProduct(16, 12)
+	WORD $0x4e24cda9 // V9 = addProduct(13, 4)
+	MOVD $0xbdd27b65, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V16.B16
+	WORD $0x4e2ace30 // V16 = addProduct(17, 10)
+	VMOV V13.B16, V17.B16
+	WORD $0x4e2bcdd1 // V17 = addProduct(14, 11)
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2ccdee // V14 = addProduct(15, 12)
+	WORD $0x4e24cd2d // V13 = addProduct(9, 4)
+	MOVD $0xbf22f980, R16
+	VDUP R16, V9.S4
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2ace0f // V15 = addProduct(16, 10)
+	VMOV V9.B16, V16.B16
+	WORD $0x4e2bce30 // V16 = addProduct(17, 11)
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2ccdd1 // V17 = addProduct(14, 12)
+	WORD $0x4e24cda9 // V9 = addProduct(13, 4)
+	MOVD $0xbf906ebb, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2acdee // V14 = addProduct(15, 10)
+	VMOV V13.B16, V10.B16
+	WORD $0x4e2bce0a // V10 = addProduct(16, 11)
+	VMOV V13.B16, V11.B16
+	WORD $0x4e2cce2b // V11 = addProduct(17, 12)
+	WORD $0x4e24cd2d // V13 = addProduct(9, 4)
+	WORD $0x6e25ddce // V14 = mul(14, 5)
+	WORD $0x6e26dd4a // V10 = mul(10, 6)
+	WORD $0x6e27dd6b // V11 = mul(11, 7)
+	WORD $0x6e28ddad // V13 = mul(13, 8)
+	MOVD $0xc2b00000, R16
+	VDUP R16, V4.S4
+	WORD $0x6eaee485 // V5 = greater(4, 14)
+	WORD $0x6e6e1c85 // V5 = select(4, 14)
+	VMOV V5.B16, V6.B16
+	WORD $0x6eaae485 // V5 = greater(4, 10)
+	WORD $0x6e6a1c85 // V5 = select(4, 10)
+	VMOV V5.B16, V7.B16
+	WORD $0x6eabe485 // V5 = greater(4, 11)
+	WORD $0x6e6b1c85 // V5 = select(4, 11)
+	VMOV V5.B16, V8.B16
+	WORD $0x6eade485 // V5 = greater(4, 13)
+	WORD $0x6e6d1c85 // V5 = select(4, 13)
+	VMOV V5.B16, V4.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V5.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V9.S4
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V10.S4
+	VMOV V9.B16, V11.B16
+	WORD $0x4e2acccb // V11 = addProduct(6, 10)
+	VMOV V9.B16, V12.B16
+	WORD $0x4e2accec // V12 = addProduct(7, 10)
+	VMOV V9.B16, V13.B16
+	WORD $0x4e2acd0d // V13 = addProduct(8, 10)
+	WORD $0x4e2acc89 // V9 = addProduct(4, 10)
+	WORD $0x4ea5d56a // V10 = sub(11, 5)
+	WORD $0x4ea5d58e // V14 = sub(12, 5)
+	WORD $0x4ea5d5af // V15 = sub(13, 5)
+	WORD $0x4ea5d530 // V16 = sub(9, 5)
+	MOVD $0x3f317218, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5cd46 // V6 = subProduct(10, 5)
+	WORD $0x4ea5cdc7 // V7 = subProduct(14, 5)
+	WORD $0x4ea5cde8 // V8 = subProduct(15, 5)
+	WORD $0x4ea5ce04 // V4 = subProduct(16, 5)
+	MOVD $0xb102e308, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5cd46 // V6 = subProduct(10, 5)
+	WORD $0x4ea5cdc7 // V7 = subProduct(14, 5)
+	WORD $0x4ea5cde8 // V8 = subProduct(15, 5)
+	WORD $0x4ea5ce04 // V4 = subProduct(16, 5)
+	MOVD $0x3ab5f619, R16
+	VDUP R16, V5.S4
+	MOVD $0x3c0913de, R16
+	VDUP R16, V10.S4
+	VMOV V10.B16, V14.B16
+	WORD $0x4e26ccae // V14 = addProduct(5, 6)
+	VMOV V10.B16, V15.B16
+	WORD $0x4e27ccaf // V15 = addProduct(5, 7)
+	VMOV V10.B16, V16.B16
+	WORD $0x4e28ccb0 // V16 = addProduct(5, 8)
+	WORD $0x4e24ccaa // V10 = addProduct(5, 4)
+	MOVD $0x3d2aab3a, R16
+	VDUP R16, V5.S4
+	VMOV V5.B16, V17.B16
+	WORD $0x4e26cdd1 // V17 = addProduct(14, 6)
+	VMOV V5.B16, V14.B16
+	WORD $0x4e27cdee // V14 = addProduct(15, 7)
+	VMOV V5.B16, V15.B16
+	WORD $0x4e28ce0f // V15 = addProduct(16, 8)
+	WORD $0x4e24cd45 // V5 = addProduct(10, 4)
+	MOVD $0x3e2aaa58, R16
+	VDUP R16, V10.S4
+	VMOV V10.B16, V16.B16
+	WORD $0x4e26ce30 // V16 = addProduct(17, 6)
+	VMOV V10.B16, V17.B16
+	WORD $0x4e27cdd1 // V17 = addProduct(14, 7)
+	VMOV V10.B16, V14.B16
+	WORD $0x4e28cdee // V14 = addProduct(15, 8)
+	WORD $0x4e24ccaa // V10 = addProduct(5, 4)
+	MOVD $0x3effffff, R16
+	VDUP R16, V5.S4
+	VMOV V5.B16, V15.B16
+	WORD $0x4e26ce0f // V15 = addProduct(16, 6)
+	VMOV V5.B16, V16.B16
+	WORD $0x4e27ce30 // V16 = addProduct(17, 7)
+	VMOV V5.B16, V17.B16
+	WORD $0x4e28cdd1 // V17 = addProduct(14, 8)
+	WORD $0x4e24cd45 // V5 = addProduct(10, 4)
+	MOVD $0x3f800000, R16
+	VDUP R16, V10.S4
+	VMOV V10.B16, V14.B16
+	WORD $0x4e26cdee // V14 = addProduct(15, 6)
+	VMOV V10.B16, V15.B16
+	WORD $0x4e27ce0f // V15 = addProduct(16, 7)
+	VMOV V10.B16, V16.B16
+	WORD $0x4e28ce30 // V16 = addProduct(17, 8)
+	WORD $0x4e24ccaa // V10 = addProduct(5, 4)
+	WORD $0x6e26ddce // V14 = mul(14, 6)
+	WORD $0x6e27ddef // V15 = mul(15, 7)
+	WORD $0x6e28de10 // V16 = mul(16, 8)
+	WORD $0x6e24dd4a // V10 = mul(10, 4)
+	WORD $0x4f37556b // V11 = shiftLeft(11, 55)
+	WORD $0x4f37558c // V12 = shiftLeft(12, 55)
+	WORD $0x4f3755ad // V13 = shiftLeft(13, 55)
+	WORD $0x4f375529 // V9 = shiftLeft(9, 55)
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	WORD $0x4ea4d565 // V5 = sub(11, 4)
+	WORD $0x4ea4d586 // V6 = sub(12, 4)
+	WORD $0x4ea4d5a7 // V7 = sub(13, 4)
+	WORD $0x4ea4d528 // V8 = sub(9, 4)
+	WORD $0x4e2ecd65 // V5 = addProduct(11, 14)
+	WORD $0x4e2fcd86 // V6 = addProduct(12, 15)
+	WORD $0x4e30cda7 // V7 = addProduct(13, 16)
+	WORD $0x4e2acd28 // V8 = addProduct(9, 10)
+	MOVD $0x7fffffff, R16
+	VDUP R16, V4.S4
+	WORD $0x4e241ca5 // V5 = and(5, 4)
+	WORD $0x4e241cc6 // V6 = and(6, 4)
+	WORD $0x4e241ce7 // V7 = and(7, 4)
+	WORD $0x4e241d08 // V8 = and(8, 4)
+	MOVD $0x80000000, R16
+	VDUP R16, V4.S4
+	WORD $0x4e241c00 // V0 = and(0, 4)
+	WORD $0x4e241c21 // V1 = and(1, 4)
+	WORD $0x4e241c42 // V2 = and(2, 4)
+	WORD $0x4e241c63 // V3 = and(3, 4)
+	WORD $0x4ea01ca5 // V5 = or(5, 0)
+	WORD $0x4ea11cc6 // V6 = or(6, 1)
+	WORD $0x4ea21ce7 // V7 = or(7, 2)
+	WORD $0x4ea31d08 // V8 = or(8, 3)
+	FMOVQ F5, 0(R0)
+	FMOVQ F6, 16(R0)
+	FMOVQ F7, 32(R0)
+	FMOVQ F8, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	MOVD $0x7fffffff, R16
 	VDUP R16, V1.S4
@@ -1434,10 +2772,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -1546,7 +2884,7 @@ l1:
 	FMOVS F2, (R0)
 	B 2(PC)
 	FMOVQ F2, (R0)
-l3:
+l5:
 	RET
 
 // func mapSigmoidNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -1558,9 +2896,165 @@ TEXT ·mapSigmoidNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	MOVD $0x0, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea0d4a6 // V6 = sub(5, 0)
+	WORD $0x4ea1d4a0 // V0 = sub(5, 1)
+	WORD $0x4ea2d4a1 // V1 = sub(5, 2)
+	WORD $0x4ea3d4a5 // V5 = sub(5, 3)
+	MOVD $0xc2a00000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea6e443 // V3 = greater(2, 6)
+	WORD $0x6e661c43 // V3 = select(2, 6)
+	VMOV V3.B16, V7.B16
+	WORD $0x6ea0e443 // V3 = greater(2, 0)
+	WORD $0x6e601c43 // V3 = select(2, 0)
+	VMOV V3.B16, V6.B16
+	WORD $0x6ea1e440 // V0 = greater(2, 1)
+	WORD $0x6e611c40 // V0 = select(2, 1)
+	VMOV V0.B16, V3.B16
+	WORD $0x6ea5e440 // V0 = greater(2, 5)
+	WORD $0x6e651c40 // V0 = select(2, 5)
+	VMOV V0.B16, V2.B16
+	MOVD $0x42b1cccd, R16
+	VDUP R16, V0.S4
+	WORD $0x6ea0e4e1 // V1 = greater(7, 0)
+	WORD $0x6e671c01 // V1 = select(0, 7)
+	VMOV V1.B16, V5.B16
+	WORD $0x6ea0e4c1 // V1 = greater(6, 0)
+	WORD $0x6e661c01 // V1 = select(0, 6)
+	VMOV V1.B16, V7.B16
+	WORD $0x6ea0e461 // V1 = greater(3, 0)
+	WORD $0x6e631c01 // V1 = select(0, 3)
+	VMOV V1.B16, V6.B16
+	WORD $0x6ea0e441 // V1 = greater(2, 0)
+	WORD $0x6e621c01 // V1 = select(0, 2)
+	VMOV V1.B16, V0.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V1.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V2.S4
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V3.S4
+	VMOV V2.B16, V8.B16
+	WORD $0x4e23cca8 // V8 = addProduct(5, 3)
+	VMOV V2.B16, V9.B16
+	WORD $0x4e23cce9 // V9 = addProduct(7, 3)
+	VMOV V2.B16, V10.B16
+	WORD $0x4e23ccca // V10 = addProduct(6, 3)
+	WORD $0x4e23cc02 // V2 = addProduct(0, 3)
+	WORD $0x4ea1d503 // V3 = sub(8, 1)
+	WORD $0x4ea1d52b // V11 = sub(9, 1)
+	WORD $0x4ea1d54c // V12 = sub(10, 1)
+	WORD $0x4ea1d44d // V13 = sub(2, 1)
+	MOVD $0x3f317218, R16
+	VDUP R16, V1.S4
+	WORD $0x4ea1cc65 // V5 = subProduct(3, 1)
+	WORD $0x4ea1cd67 // V7 = subProduct(11, 1)
+	WORD $0x4ea1cd86 // V6 = subProduct(12, 1)
+	WORD $0x4ea1cda0 // V0 = subProduct(13, 1)
+	MOVD $0xb102e308, R16
+	VDUP R16, V1.S4
+	WORD $0x4ea1cc65 // V5 = subProduct(3, 1)
+	WORD $0x4ea1cd67 // V7 = subProduct(11, 1)
+	WORD $0x4ea1cd86 // V6 = subProduct(12, 1)
+	WORD $0x4ea1cda0 // V0 = subProduct(13, 1)
+	MOVD $0x3ab5f619, R16
+	VDUP R16, V1.S4
+	MOVD $0x3c0913de, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V11.B16
+	WORD $0x4e25cc2b // V11 = addProduct(1, 5)
+	VMOV V3.B16, V12.B16
+	WORD $0x4e27cc2c // V12 = addProduct(1, 7)
+	VMOV V3.B16, V13.B16
+	WORD $0x4e26cc2d // V13 = addProduct(1, 6)
+	WORD $0x4e20cc23 // V3 = addProduct(1, 0)
+	MOVD $0x3d2aab3a, R16
+	VDUP R16, V1.S4
+	VMOV V1.B16, V14.B16
+	WORD $0x4e25cd6e // V14 = addProduct(11, 5)
+	VMOV V1.B16, V11.B16
+	WORD $0x4e27cd8b // V11 = addProduct(12, 7)
+	VMOV V1.B16, V12.B16
+	WORD $0x4e26cdac // V12 = addProduct(13, 6)
+	WORD $0x4e20cc61 // V1 = addProduct(3, 0)
+	MOVD $0x3e2aaa58, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V13.B16
+	WORD $0x4e25cdcd // V13 = addProduct(14, 5)
+	VMOV V3.B16, V14.B16
+	WORD $0x4e27cd6e // V14 = addProduct(11, 7)
+	VMOV V3.B16, V11.B16
+	WORD $0x4e26cd8b // V11 = addProduct(12, 6)
+	WORD $0x4e20cc23 // V3 = addProduct(1, 0)
+	MOVD $0x3effffff, R16
+	VDUP R16, V1.S4
+	VMOV V1.B16, V12.B16
+	WORD $0x4e25cdac // V12 = addProduct(13, 5)
+	VMOV V1.B16, V13.B16
+	WORD $0x4e27cdcd // V13 = addProduct(14, 7)
+	VMOV V1.B16, V14.B16
+	WORD $0x4e26cd6e // V14 = addProduct(11, 6)
+	WORD $0x4e20cc61 // V1 = addProduct(3, 0)
+	MOVD $0x3f800000, R16
+	VDUP R16, V3.S4
+	VMOV V3.B16, V11.B16
+	WORD $0x4e25cd8b // V11 = addProduct(12, 5)
+	VMOV V3.B16, V12.B16
+	WORD $0x4e27cdac // V12 = addProduct(13, 7)
+	VMOV V3.B16, V13.B16
+	WORD $0x4e26cdcd // V13 = addProduct(14, 6)
+	WORD $0x4e20cc23 // V3 = addProduct(1, 0)
+	WORD $0x6e25dd6b // V11 = mul(11, 5)
+	WORD $0x6e27dd8c // V12 = mul(12, 7)
+	WORD $0x6e26ddad // V13 = mul(13, 6)
+	WORD $0x6e20dc63 // V3 = mul(3, 0)
+	MOVD $0x3f800000, R16
+	VDUP R16, V0.S4
+	WORD $0x4f375508 // V8 = shiftLeft(8, 55)
+	WORD $0x4f375529 // V9 = shiftLeft(9, 55)
+	WORD $0x4f37554a // V10 = shiftLeft(10, 55)
+	WORD $0x4f375442 // V2 = shiftLeft(2, 55)
+	MOVD $0x3f800000, R16
+	VDUP R16, V1.S4
+	WORD $0x4e21d56b // V11 = add(11, 1)
+	WORD $0x4e21d58c // V12 = add(12, 1)
+	WORD $0x4e21d5ad // V13 = add(13, 1)
+	WORD $0x4e21d463 // V3 = add(3, 1)
+	VMOV V0.B16, V1.B16
+	WORD $0x4e2bcd01 // V1 = addProduct(8, 11)
+	VMOV V0.B16, V5.B16
+	WORD $0x4e2ccd25 // V5 = addProduct(9, 12)
+	VMOV V0.B16, V6.B16
+	WORD $0x4e2dcd46 // V6 = addProduct(10, 13)
+	WORD $0x4e23cc40 // V0 = addProduct(2, 3)
+	WORD $0x6e21fc82 // V2 = div(4, 1)
+	WORD $0x6e25fc81 // V1 = div(4, 5)
+	WORD $0x6e26fc83 // V3 = div(4, 6)
+	WORD $0x6e20fc84 // V4 = div(4, 0)
+	FMOVQ F2, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F4, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	MOVD $0x3f800000, R16
 	VDUP R16, V1.S4
@@ -1622,10 +3116,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -1702,7 +3196,7 @@ l1:
 	FMOVS F1, (R0)
 	B 2(PC)
 	FMOVQ F1, (R0)
-l3:
+l5:
 	RET
 
 // func mapSwishNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -1714,9 +3208,167 @@ TEXT ·mapSwishNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V1.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F3
+	FMOVQ 48(R1), F4
+	WORD $0x6e20dc25 // V5 = mul(1, 0)
+	WORD $0x6e20dc46 // V6 = mul(2, 0)
+	WORD $0x6e20dc67 // V7 = mul(3, 0)
+	WORD $0x6e20dc88 // V8 = mul(4, 0)
+	MOVD $0x0, R16
+	VDUP R16, V9.S4
+	WORD $0x4ea5d52a // V10 = sub(9, 5)
+	WORD $0x4ea6d525 // V5 = sub(9, 6)
+	WORD $0x4ea7d526 // V6 = sub(9, 7)
+	WORD $0x4ea8d529 // V9 = sub(9, 8)
+	MOVD $0xc2a00000, R16
+	VDUP R16, V7.S4
+	WORD $0x6eaae4e8 // V8 = greater(7, 10)
+	WORD $0x6e6a1ce8 // V8 = select(7, 10)
+	VMOV V8.B16, V11.B16
+	WORD $0x6ea5e4e8 // V8 = greater(7, 5)
+	WORD $0x6e651ce8 // V8 = select(7, 5)
+	VMOV V8.B16, V10.B16
+	WORD $0x6ea6e4e5 // V5 = greater(7, 6)
+	WORD $0x6e661ce5 // V5 = select(7, 6)
+	VMOV V5.B16, V8.B16
+	WORD $0x6ea9e4e5 // V5 = greater(7, 9)
+	WORD $0x6e691ce5 // V5 = select(7, 9)
+	VMOV V5.B16, V7.B16
+	MOVD $0x42b1cccd, R16
+	VDUP R16, V5.S4
+	WORD $0x6ea5e566 // V6 = greater(11, 5)
+	WORD $0x6e6b1ca6 // V6 = select(5, 11)
+	VMOV V6.B16, V9.B16
+	WORD $0x6ea5e546 // V6 = greater(10, 5)
+	WORD $0x6e6a1ca6 // V6 = select(5, 10)
+	VMOV V6.B16, V11.B16
+	WORD $0x6ea5e506 // V6 = greater(8, 5)
+	WORD $0x6e681ca6 // V6 = select(5, 8)
+	VMOV V6.B16, V10.B16
+	WORD $0x6ea5e4e6 // V6 = greater(7, 5)
+	WORD $0x6e671ca6 // V6 = select(5, 7)
+	VMOV V6.B16, V5.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V6.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V7.S4
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V8.S4
+	VMOV V7.B16, V12.B16
+	WORD $0x4e28cd2c // V12 = addProduct(9, 8)
+	VMOV V7.B16, V13.B16
+	WORD $0x4e28cd6d // V13 = addProduct(11, 8)
+	VMOV V7.B16, V14.B16
+	WORD $0x4e28cd4e // V14 = addProduct(10, 8)
+	WORD $0x4e28cca7 // V7 = addProduct(5, 8)
+	WORD $0x4ea6d588 // V8 = sub(12, 6)
+	WORD $0x4ea6d5af // V15 = sub(13, 6)
+	WORD $0x4ea6d5d0 // V16 = sub(14, 6)
+	WORD $0x4ea6d4f1 // V17 = sub(7, 6)
+	MOVD $0x3f317218, R16
+	VDUP R16, V6.S4
+	WORD $0x4ea6cd09 // V9 = subProduct(8, 6)
+	WORD $0x4ea6cdeb // V11 = subProduct(15, 6)
+	WORD $0x4ea6ce0a // V10 = subProduct(16, 6)
+	WORD $0x4ea6ce25 // V5 = subProduct(17, 6)
+	MOVD $0xb102e308, R16
+	VDUP R16, V6.S4
+	WORD $0x4ea6cd09 // V9 = subProduct(8, 6)
+	WORD $0x4ea6cdeb // V11 = subProduct(15, 6)
+	WORD $0x4ea6ce0a // V10 = subProduct(16, 6)
+	WORD $0x4ea6ce25 // V5 = subProduct(17, 6)
+	MOVD $0x3ab5f619, R16
+	VDUP R16, V6.S4
+	MOVD $0x3c0913de, R16
+	VDUP R16, V8.S4
+	VMOV V8.B16, V15.B16
+	WORD $0x4e29cccf // V15 = addProduct(6, 9)
+	VMOV V8.B16, V16.B16
+	WORD $0x4e2bccd0 // V16 = addProduct(6, 11)
+	VMOV V8.B16, V17.B16
+	WORD $0x4e2accd1 // V17 = addProduct(6, 10)
+	WORD $0x4e25ccc8 // V8 = addProduct(6, 5)
+	MOVD $0x3d2aab3a, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V18.B16
+	WORD $0x4e29cdf2 // V18 = addProduct(15, 9)
+	VMOV V6.B16, V15.B16
+	WORD $0x4e2bce0f // V15 = addProduct(16, 11)
+	VMOV V6.B16, V16.B16
+	WORD $0x4e2ace30 // V16 = addProduct(17, 10)
+	WORD $0x4e25cd06 // V6 = addProduct(8, 5)
+	MOVD $0x3e2aaa58, R16
+	VDUP R16, V8.S4
+	VMOV V8.B16, V17.B16
+	WORD $0x4e29ce51 // V17 = addProduct(18, 9)
+	VMOV V8.B16, V18.B16
+	WORD $0x4e2bcdf2 // V18 = addProduct(15, 11)
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2ace0f // V15 = addProduct(16, 10)
+	WORD $0x4e25ccc8 // V8 = addProduct(6, 5)
+	MOVD $0x3effffff, R16
+	VDUP R16, V6.S4
+	VMOV V6.B16, V16.B16
+	WORD $0x4e29ce30 // V16 = addProduct(17, 9)
+	VMOV V6.B16, V17.B16
+	WORD $0x4e2bce51 // V17 = addProduct(18, 11)
+	VMOV V6.B16, V18.B16
+	WORD $0x4e2acdf2 // V18 = addProduct(15, 10)
+	WORD $0x4e25cd06 // V6 = addProduct(8, 5)
+	MOVD $0x3f800000, R16
+	VDUP R16, V8.S4
+	VMOV V8.B16, V15.B16
+	WORD $0x4e29ce0f // V15 = addProduct(16, 9)
+	VMOV V8.B16, V16.B16
+	WORD $0x4e2bce30 // V16 = addProduct(17, 11)
+	VMOV V8.B16, V17.B16
+	WORD $0x4e2ace51 // V17 = addProduct(18, 10)
+	WORD $0x4e25ccc8 // V8 = addProduct(6, 5)
+	WORD $0x6e29ddef // V15 = mul(15, 9)
+	WORD $0x6e2bde10 // V16 = mul(16, 11)
+	WORD $0x6e2ade31 // V17 = mul(17, 10)
+	WORD $0x6e25dd08 // V8 = mul(8, 5)
+	MOVD $0x3f800000, R16
+	VDUP R16, V5.S4
+	WORD $0x4f37558c // V12 = shiftLeft(12, 55)
+	WORD $0x4f3755ad // V13 = shiftLeft(13, 55)
+	WORD $0x4f3755ce // V14 = shiftLeft(14, 55)
+	WORD $0x4f3754e7 // V7 = shiftLeft(7, 55)
+	MOVD $0x3f800000, R16
+	VDUP R16, V6.S4
+	WORD $0x4e26d5ef // V15 = add(15, 6)
+	WORD $0x4e26d610 // V16 = add(16, 6)
+	WORD $0x4e26d631 // V17 = add(17, 6)
+	WORD $0x4e26d508 // V8 = add(8, 6)
+	VMOV V5.B16, V6.B16
+	WORD $0x4e2fcd86 // V6 = addProduct(12, 15)
+	VMOV V5.B16, V9.B16
+	WORD $0x4e30cda9 // V9 = addProduct(13, 16)
+	VMOV V5.B16, V10.B16
+	WORD $0x4e31cdca // V10 = addProduct(14, 17)
+	WORD $0x4e28cce5 // V5 = addProduct(7, 8)
+	WORD $0x6e26fc21 // V1 = div(1, 6)
+	WORD $0x6e29fc42 // V2 = div(2, 9)
+	WORD $0x6e2afc63 // V3 = div(3, 10)
+	WORD $0x6e25fc84 // V4 = div(4, 5)
+	FMOVQ F1, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F4, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F1
 	WORD $0x6e20dc22 // V2 = mul(1, 0)
 	MOVD $0x0, R16
@@ -1777,10 +3429,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -1856,7 +3508,7 @@ l1:
 	FMOVS F1, (R0)
 	B 2(PC)
 	FMOVQ F1, (R0)
-l3:
+l5:
 	RET
 
 // func mapSoftplusNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -1868,9 +3520,211 @@ TEXT ·mapSoftplusNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $0x80000000, R16
+	VDUP R16, V4.S4
+	WORD $0x4ea41c05 // V5 = or(0, 4)
+	WORD $0x4ea41c26 // V6 = or(1, 4)
+	WORD $0x4ea41c47 // V7 = or(2, 4)
+	WORD $0x4ea41c68 // V8 = or(3, 4)
+	MOVD $0xc2b00000, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea5e489 // V9 = greater(4, 5)
+	WORD $0x6e651c89 // V9 = select(4, 5)
+	VMOV V9.B16, V10.B16
+	WORD $0x6ea6e485 // V5 = greater(4, 6)
+	WORD $0x6e661c85 // V5 = select(4, 6)
+	VMOV V5.B16, V9.B16
+	WORD $0x6ea7e485 // V5 = greater(4, 7)
+	WORD $0x6e671c85 // V5 = select(4, 7)
+	VMOV V5.B16, V6.B16
+	WORD $0x6ea8e485 // V5 = greater(4, 8)
+	WORD $0x6e681c85 // V5 = select(4, 8)
+	VMOV V5.B16, V4.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V5.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V7.S4
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V8.S4
+	VMOV V7.B16, V11.B16
+	WORD $0x4e28cd4b // V11 = addProduct(10, 8)
+	VMOV V7.B16, V12.B16
+	WORD $0x4e28cd2c // V12 = addProduct(9, 8)
+	VMOV V7.B16, V13.B16
+	WORD $0x4e28cccd // V13 = addProduct(6, 8)
+	WORD $0x4e28cc87 // V7 = addProduct(4, 8)
+	WORD $0x4ea5d568 // V8 = sub(11, 5)
+	WORD $0x4ea5d58e // V14 = sub(12, 5)
+	WORD $0x4ea5d5af // V15 = sub(13, 5)
+	WORD $0x4ea5d4f0 // V16 = sub(7, 5)
+	MOVD $0x3f317218, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5cd0a // V10 = subProduct(8, 5)
+	WORD $0x4ea5cdc9 // V9 = subProduct(14, 5)
+	WORD $0x4ea5cde6 // V6 = subProduct(15, 5)
+	WORD $0x4ea5ce04 // V4 = subProduct(16, 5)
+	MOVD $0xb102e308, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5cd0a // V10 = subProduct(8, 5)
+	WORD $0x4ea5cdc9 // V9 = subProduct(14, 5)
+	WORD $0x4ea5cde6 // V6 = subProduct(15, 5)
+	WORD $0x4ea5ce04 // V4 = subProduct(16, 5)
+	MOVD $0x3ab5f619, R16
+	VDUP R16, V5.S4
+	MOVD $0x3c0913de, R16
+	VDUP R16, V8.S4
+	VMOV V8.B16, V14.B16
+	WORD $0x4e2accae // V14 = addProduct(5, 10)
+	VMOV V8.B16, V15.B16
+	WORD $0x4e29ccaf // V15 = addProduct(5, 9)
+	VMOV V8.B16, V16.B16
+	WORD $0x4e26ccb0 // V16 = addProduct(5, 6)
+	WORD $0x4e24cca8 // V8 = addProduct(5, 4)
+	MOVD $0x3d2aab3a, R16
+	VDUP R16, V5.S4
+	VMOV V5.B16, V17.B16
+	WORD $0x4e2acdd1 // V17 = addProduct(14, 10)
+	VMOV V5.B16, V14.B16
+	WORD $0x4e29cdee // V14 = addProduct(15, 9)
+	VMOV V5.B16, V15.B16
+	WORD $0x4e26ce0f // V15 = addProduct(16, 6)
+	WORD $0x4e24cd05 // V5 = addProduct(8, 4)
+	MOVD $0x3e2aaa58, R16
+	VDUP R16, V8.S4
+	VMOV V8.B16, V16.B16
+	WORD $0x4e2ace30 // V16 = addProduct(17, 10)
+	VMOV V8.B16, V17.B16
+	WORD $0x4e29cdd1 // V17 = addProduct(14, 9)
+	VMOV V8.B16, V14.B16
+	WORD $0x4e26cdee // V14 = addProduct(15, 6)
+	WORD $0x4e24cca8 // V8 = addProduct(5, 4)
+	MOVD $0x3effffff, R16
+	VDUP R16, V5.S4
+	VMOV V5.B16, V15.B16
+	WORD $0x4e2ace0f // V15 = addProduct(16, 10)
+	VMOV V5.B16, V16.B16
+	WORD $0x4e29ce30 // V16 = addProduct(17, 9)
+	VMOV V5.B16, V17.B16
+	WORD $0x4e26cdd1 // V17 = addProduct(14, 6)
+	WORD $0x4e24cd05 // V5 = addProduct(8, 4)
+	MOVD $0x3f800000, R16
+	VDUP R16, V8.S4
+	VMOV V8.B16, V14.B16
+	WORD $0x4e2acdee // V14 = addProduct(15, 10)
+	VMOV V8.B16, V15.B16
+	WORD $0x4e29ce0f // V15 = addProduct(16, 9)
+	VMOV V8.B16, V16.B16
+	WORD $0x4e26ce30 // V16 = addProduct(17, 6)
+	WORD $0x4e24cca8 // V8 = addProduct(5, 4)
+	WORD $0x6e2addce // V14 = mul(14, 10)
+	WORD $0x6e29ddef // V15 = mul(15, 9)
+	WORD $0x6e26de10 // V16 = mul(16, 6)
+	WORD $0x6e24dd08 // V8 = mul(8, 4)
+	WORD $0x4f37556b // V11 = shiftLeft(11, 55)
+	WORD $0x4f37558c // V12 = shiftLeft(12, 55)
+	WORD $0x4f3755ad // V13 = shiftLeft(13, 55)
+	WORD $0x4f3754e7 // V7 = shiftLeft(7, 55)
+	VMOV V11.B16, V4.B16
+	WORD $0x4e2ecd64 // V4 = addProduct(11, 14)
+	VMOV V12.B16, V5.B16
+	WORD $0x4e2fcd85 // V5 = addProduct(12, 15)
+	VMOV V13.B16, V6.B16
+	WORD $0x4e30cda6 // V6 = addProduct(13, 16)
+	VMOV V7.B16, V9.B16
+	WORD $0x4e28cce9 // V9 = addProduct(7, 8)
+	MOVD $0x40000000, R16
+	VDUP R16, V7.S4
+	WORD $0x4e27d488 // V8 = add(4, 7)
+	WORD $0x4e27d4aa // V10 = add(5, 7)
+	WORD $0x4e27d4cb // V11 = add(6, 7)
+	WORD $0x4e27d52c // V12 = add(9, 7)
+	WORD $0x6e28fc87 // V7 = div(4, 8)
+	WORD $0x6e2afca8 // V8 = div(5, 10)
+	WORD $0x6e2bfcca // V10 = div(6, 11)
+	WORD $0x6e2cfd2b // V11 = div(9, 12)
+	WORD $0x6e27dcec // V12 = mul(7, 7)
+	WORD $0x6e28dd0d // V13 = mul(8, 8)
+	WORD $0x6e2add4e // V14 = mul(10, 10)
+	WORD $0x6e2bdd6f // V15 = mul(11, 11)
+	MOVD $0x3e8f7d6e, R16
+	VDUP R16, V16.S4
+	MOVD $0x3e8f5ad0, R16
+	VDUP R16, V17.S4
+	VMOV V17.B16, V18.B16
+	WORD $0x4e2cce12 // V18 = addProduct(16, 12)
+	VMOV V17.B16, V19.B16
+	WORD $0x4e2dce13 // V19 = addProduct(16, 13)
+	VMOV V17.B16, V20.B16
+	WORD $0x4e2ece14 // V20 = addProduct(16, 14)
+	WORD $0x4e2fce11 // V17 = addProduct(16, 15)
+	MOVD $0x3ecce941, R16
+	VDUP R16, V16.S4
+	VMOV V16.B16, V21.B16
+	WORD $0x4e2cce55 // V21 = addProduct(18, 12)
+	VMOV V16.B16, V18.B16
+	WORD $0x4e2dce72 // V18 = addProduct(19, 13)
+	VMOV V16.B16, V19.B16
+	WORD $0x4e2ece93 // V19 = addProduct(20, 14)
+	WORD $0x4e2fce30 // V16 = addProduct(17, 15)
+	MOVD $0x3f2aaa80, R16
+	VDUP R16, V17.S4
+	VMOV V17.B16, V20.B16
+	WORD $0x4e2cceb4 // V20 = addProduct(21, 12)
+	VMOV V17.B16, V21.B16
+	WORD $0x4e2dce55 // V21 = addProduct(18, 13)
+	VMOV V17.B16, V18.B16
+	WORD $0x4e2ece72 // V18 = addProduct(19, 14)
+	WORD $0x4e2fce11 // V17 = addProduct(16, 15)
+	WORD $0x6e2cde94 // V20 = mul(20, 12)
+	WORD $0x6e2ddeb5 // V21 = mul(21, 13)
+	WORD $0x6e2ede52 // V18 = mul(18, 14)
+	WORD $0x6e2fde31 // V17 = mul(17, 15)
+	WORD $0x4eb4d48c // V12 = sub(4, 20)
+	WORD $0x4eb5d4ad // V13 = sub(5, 21)
+	WORD $0x4eb2d4ce // V14 = sub(6, 18)
+	WORD $0x4eb1d52f // V15 = sub(9, 17)
+	WORD $0x4eaccce4 // V4 = subProduct(7, 12)
+	WORD $0x4eadcd05 // V5 = subProduct(8, 13)
+	WORD $0x4eaecd46 // V6 = subProduct(10, 14)
+	WORD $0x4eafcd69 // V9 = subProduct(11, 15)
+	MOVD $0x0, R16
+	VDUP R16, V7.S4
+	WORD $0x6ea0e4e8 // V8 = greater(7, 0)
+	WORD $0x6e601ce8 // V8 = select(7, 0)
+	VMOV V8.B16, V10.B16
+	WORD $0x6ea1e4e0 // V0 = greater(7, 1)
+	WORD $0x6e611ce0 // V0 = select(7, 1)
+	VMOV V0.B16, V8.B16
+	WORD $0x6ea2e4e0 // V0 = greater(7, 2)
+	WORD $0x6e621ce0 // V0 = select(7, 2)
+	VMOV V0.B16, V1.B16
+	WORD $0x6ea3e4e0 // V0 = greater(7, 3)
+	WORD $0x6e631ce0 // V0 = select(7, 3)
+	VMOV V0.B16, V7.B16
+	WORD $0x4e2ad484 // V4 = add(4, 10)
+	WORD $0x4e28d4a5 // V5 = add(5, 8)
+	WORD $0x4e21d4c6 // V6 = add(6, 1)
+	WORD $0x4e27d529 // V9 = add(9, 7)
+	FMOVQ F4, 0(R0)
+	FMOVQ F5, 16(R0)
+	FMOVQ F6, 32(R0)
+	FMOVQ F9, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	MOVD $0x80000000, R16
 	VDUP R16, V1.S4
@@ -1945,10 +3799,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -2038,7 +3892,7 @@ l1:
 	FMOVS F1, (R0)
 	B 2(PC)
 	FMOVQ F1, (R0)
-l3:
+l5:
 	RET
 
 // func mapGeluNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -2050,9 +3904,283 @@ TEXT ·mapGeluNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	MOVD $0x7fffffff, R16
+	VDUP R16, V4.S4
+	WORD $0x4e241c05 // V5 = and(0, 4)
+	WORD $0x4e241c26 // V6 = and(1, 4)
+	WORD $0x4e241c47 // V7 = and(2, 4)
+	WORD $0x4e241c68 // V8 = and(3, 4)
+	MOVD $0x3f3504f3, R16
+	VDUP R16, V4.S4
+	WORD $0x6e24dca5 // V5 = mul(5, 4)
+	WORD $0x6e24dcc6 // V6 = mul(6, 4)
+	WORD $0x6e24dce7 // V7 = mul(7, 4)
+	WORD $0x6e24dd08 // V8 = mul(8, 4)
+	MOVD $0x41f00000, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea4e4a9 // V9 = greater(5, 4)
+	WORD $0x6e651c89 // V9 = select(4, 5)
+	VMOV V9.B16, V10.B16
+	WORD $0x6ea4e4c5 // V5 = greater(6, 4)
+	WORD $0x6e661c85 // V5 = select(4, 6)
+	VMOV V5.B16, V9.B16
+	WORD $0x6ea4e4e5 // V5 = greater(7, 4)
+	WORD $0x6e671c85 // V5 = select(4, 7)
+	VMOV V5.B16, V6.B16
+	WORD $0x6ea4e505 // V5 = greater(8, 4)
+	WORD $0x6e681c85 // V5 = select(4, 8)
+	VMOV V5.B16, V4.B16
+	MOVD $0x40800000, R16
+	VDUP R16, V5.S4
+	WORD $0x6ea5e547 // V7 = greater(10, 5)
+	WORD $0x6e6a1ca7 // V7 = select(5, 10)
+	VMOV V7.B16, V8.B16
+	WORD $0x6ea5e527 // V7 = greater(9, 5)
+	WORD $0x6e691ca7 // V7 = select(5, 9)
+	VMOV V7.B16, V11.B16
+	WORD $0x6ea5e4c7 // V7 = greater(6, 5)
+	WORD $0x6e661ca7 // V7 = select(5, 6)
+	VMOV V7.B16, V12.B16
+	WORD $0x6ea5e487 // V7 = greater(4, 5)
+	WORD $0x6e641ca7 // V7 = select(5, 4)
+	VMOV V7.B16, V5.B16
+	MOVD $0xb585bb73, R16
+	VDUP R16, V7.S4
+	MOVD $0x379eaa8b, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V14.B16
+	WORD $0x4e28ccee // V14 = addProduct(7, 8)
+	VMOV V13.B16, V15.B16
+	WORD $0x4e2bccef // V15 = addProduct(7, 11)
+	VMOV V13.B16, V16.B16
+	WORD $0x4e2cccf0 // V16 = addProduct(7, 12)
+	WORD $0x4e25cced // V13 = addProduct(7, 5)
+	MOVD $0xb923064e, R16
+	VDUP R16, V7.S4
+	VMOV V7.B16, V17.B16
+	WORD $0x4e28cdd1 // V17 = addProduct(14, 8)
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2bcdee // V14 = addProduct(15, 11)
+	VMOV V7.B16, V15.B16
+	WORD $0x4e2cce0f // V15 = addProduct(16, 12)
+	WORD $0x4e25cda7 // V7 = addProduct(13, 5)
+	MOVD $0x3a3a2e4f, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V16.B16
+	WORD $0x4e28ce30 // V16 = addProduct(17, 8)
+	VMOV V13.B16, V17.B16
+	WORD $0x4e2bcdd1 // V17 = addProduct(14, 11)
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2ccdee // V14 = addProduct(15, 12)
+	WORD $0x4e25cced // V13 = addProduct(7, 5)
+	MOVD $0xbae62fdf, R16
+	VDUP R16, V7.S4
+	VMOV V7.B16, V15.B16
+	WORD $0x4e28ce0f // V15 = addProduct(16, 8)
+	VMOV V7.B16, V16.B16
+	WORD $0x4e2bce30 // V16 = addProduct(17, 11)
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2ccdd1 // V17 = addProduct(14, 12)
+	WORD $0x4e25cda7 // V7 = addProduct(13, 5)
+	MOVD $0x39652537, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V14.B16
+	WORD $0x4e28cdee // V14 = addProduct(15, 8)
+	VMOV V13.B16, V15.B16
+	WORD $0x4e2bce0f // V15 = addProduct(16, 11)
+	VMOV V13.B16, V16.B16
+	WORD $0x4e2cce30 // V16 = addProduct(17, 12)
+	WORD $0x4e25cced // V13 = addProduct(7, 5)
+	MOVD $0x3c9cbc13, R16
+	VDUP R16, V7.S4
+	VMOV V7.B16, V17.B16
+	WORD $0x4e28cdd1 // V17 = addProduct(14, 8)
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2bcdee // V14 = addProduct(15, 11)
+	VMOV V7.B16, V15.B16
+	WORD $0x4e2cce0f // V15 = addProduct(16, 12)
+	WORD $0x4e25cda7 // V7 = addProduct(13, 5)
+	MOVD $0xbdd27b65, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V16.B16
+	WORD $0x4e28ce30 // V16 = addProduct(17, 8)
+	VMOV V13.B16, V17.B16
+	WORD $0x4e2bcdd1 // V17 = addProduct(14, 11)
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2ccdee // V14 = addProduct(15, 12)
+	WORD $0x4e25cced // V13 = addProduct(7, 5)
+	MOVD $0xbf22f980, R16
+	VDUP R16, V7.S4
+	VMOV V7.B16, V15.B16
+	WORD $0x4e28ce0f // V15 = addProduct(16, 8)
+	VMOV V7.B16, V16.B16
+	WORD $0x4e2bce30 // V16 = addProduct(17, 11)
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2ccdd1 // V17 = addProduct(14, 12)
+	WORD $0x4e25cda7 // V7 = addProduct(13, 5)
+	MOVD $0xbf906ebb, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V14.B16
+	WORD $0x4e28cdee // V14 = addProduct(15, 8)
+	VMOV V13.B16, V8.B16
+	WORD $0x4e2bce08 // V8 = addProduct(16, 11)
+	VMOV V13.B16, V11.B16
+	WORD $0x4e2cce2b // V11 = addProduct(17, 12)
+	WORD $0x4e25cced // V13 = addProduct(7, 5)
+	WORD $0x6e2addce // V14 = mul(14, 10)
+	WORD $0x6e29dd08 // V8 = mul(8, 9)
+	WORD $0x6e26dd6b // V11 = mul(11, 6)
+	WORD $0x6e24ddad // V13 = mul(13, 4)
+	MOVD $0xc2b00000, R16
+	VDUP R16, V5.S4
+	WORD $0x6eaee4a7 // V7 = greater(5, 14)
+	WORD $0x6e6e1ca7 // V7 = select(5, 14)
+	VMOV V7.B16, V12.B16
+	WORD $0x6ea8e4a7 // V7 = greater(5, 8)
+	WORD $0x6e681ca7 // V7 = select(5, 8)
+	VMOV V7.B16, V14.B16
+	WORD $0x6eabe4a7 // V7 = greater(5, 11)
+	WORD $0x6e6b1ca7 // V7 = select(5, 11)
+	VMOV V7.B16, V8.B16
+	WORD $0x6eade4a7 // V7 = greater(5, 13)
+	WORD $0x6e6d1ca7 // V7 = select(5, 13)
+	VMOV V7.B16, V5.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V7.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V11.S4
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V13.S4
+	VMOV V11.B16, V15.B16
+	WORD $0x4e2dcd8f // V15 = addProduct(12, 13)
+	VMOV V11.B16, V16.B16
+	WORD $0x4e2dcdd0 // V16 = addProduct(14, 13)
+	VMOV V11.B16, V17.B16
+	WORD $0x4e2dcd11 // V17 = addProduct(8, 13)
+	WORD $0x4e2dccab // V11 = addProduct(5, 13)
+	WORD $0x4ea7d5ed // V13 = sub(15, 7)
+	WORD $0x4ea7d612 // V18 = sub(16, 7)
+	WORD $0x4ea7d633 // V19 = sub(17, 7)
+	WORD $0x4ea7d574 // V20 = sub(11, 7)
+	MOVD $0x3f317218, R16
+	VDUP R16, V7.S4
+	WORD $0x4ea7cdac // V12 = subProduct(13, 7)
+	WORD $0x4ea7ce4e // V14 = subProduct(18, 7)
+	WORD $0x4ea7ce68 // V8 = subProduct(19, 7)
+	WORD $0x4ea7ce85 // V5 = subProduct(20, 7)
+	MOVD $0xb102e308, R16
+	VDUP R16, V7.S4
+	WORD $0x4ea7cdac // V12 = subProduct(13, 7)
+	WORD $0x4ea7ce4e // V14 = subProduct(18, 7)
+	WORD $0x4ea7ce68 // V8 = subProduct(19, 7)
+	WORD $0x4ea7ce85 // V5 = subProduct(20, 7)
+	MOVD $0x3ab5f619, R16
+	VDUP R16, V7.S4
+	MOVD $0x3c0913de, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V18.B16
+	WORD $0x4e2cccf2 // V18 = addProduct(7, 12)
+	VMOV V13.B16, V19.B16
+	WORD $0x4e2eccf3 // V19 = addProduct(7, 14)
+	VMOV V13.B16, V20.B16
+	WORD $0x4e28ccf4 // V20 = addProduct(7, 8)
+	WORD $0x4e25cced // V13 = addProduct(7, 5)
+	MOVD $0x3d2aab3a, R16
+	VDUP R16, V7.S4
+	VMOV V7.B16, V21.B16
+	WORD $0x4e2cce55 // V21 = addProduct(18, 12)
+	VMOV V7.B16, V18.B16
+	WORD $0x4e2ece72 // V18 = addProduct(19, 14)
+	VMOV V7.B16, V19.B16
+	WORD $0x4e28ce93 // V19 = addProduct(20, 8)
+	WORD $0x4e25cda7 // V7 = addProduct(13, 5)
+	MOVD $0x3e2aaa58, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V20.B16
+	WORD $0x4e2cceb4 // V20 = addProduct(21, 12)
+	VMOV V13.B16, V21.B16
+	WORD $0x4e2ece55 // V21 = addProduct(18, 14)
+	VMOV V13.B16, V18.B16
+	WORD $0x4e28ce72 // V18 = addProduct(19, 8)
+	WORD $0x4e25cced // V13 = addProduct(7, 5)
+	MOVD $0x3effffff, R16
+	VDUP R16, V7.S4
+	VMOV V7.B16, V19.B16
+	WORD $0x4e2cce93 // V19 = addProduct(20, 12)
+	VMOV V7.B16, V20.B16
+	WORD $0x4e2eceb4 // V20 = addProduct(21, 14)
+	VMOV V7.B16, V21.B16
+	WORD $0x4e28ce55 // V21 = addProduct(18, 8)
+	WORD $0x4e25cda7 // V7 = addProduct(13, 5)
+	MOVD $0x3f800000, R16
+	VDUP R16, V13.S4
+	VMOV V13.B16, V18.B16
+	WORD $0x4e2cce72 // V18 = addProduct(19, 12)
+	VMOV V13.B16, V19.B16
+	WORD $0x4e2ece93 // V19 = addProduct(20, 14)
+	VMOV V13.B16, V20.B16
+	WORD $0x4e28ceb4 // V20 = addProduct(21, 8)
+	WORD $0x4e25cced // V13 = addProduct(7, 5)
+	WORD $0x6e2cde52 // V18 = mul(18, 12)
+	WORD $0x6e2ede73 // V19 = mul(19, 14)
+	WORD $0x6e28de94 // V20 = mul(20, 8)
+	WORD $0x6e25ddad // V13 = mul(13, 5)
+	WORD $0x4f3755ef // V15 = shiftLeft(15, 55)
+	WORD $0x4f375610 // V16 = shiftLeft(16, 55)
+	WORD $0x4f375631 // V17 = shiftLeft(17, 55)
+	WORD $0x4f37556b // V11 = shiftLeft(11, 55)
+	VMOV V15.B16, V5.B16
+	WORD $0x4e32cde5 // V5 = addProduct(15, 18)
+	VMOV V16.B16, V7.B16
+	WORD $0x4e33ce07 // V7 = addProduct(16, 19)
+	VMOV V17.B16, V8.B16
+	WORD $0x4e34ce28 // V8 = addProduct(17, 20)
+	VMOV V11.B16, V12.B16
+	WORD $0x4e2dcd6c // V12 = addProduct(11, 13)
+	MOVD $0x0, R16
+	VDUP R16, V11.S4
+	WORD $0x6ea0e56d // V13 = greater(11, 0)
+	WORD $0x6e601d6d // V13 = select(11, 0)
+	VMOV V13.B16, V14.B16
+	WORD $0x6ea1e560 // V0 = greater(11, 1)
+	WORD $0x6e611d60 // V0 = select(11, 1)
+	VMOV V0.B16, V13.B16
+	WORD $0x6ea2e560 // V0 = greater(11, 2)
+	WORD $0x6e621d60 // V0 = select(11, 2)
+	VMOV V0.B16, V1.B16
+	WORD $0x6ea3e560 // V0 = greater(11, 3)
+	WORD $0x6e631d60 // V0 = select(11, 3)
+	VMOV V0.B16, V11.B16
+	MOVD $0x3f3504f3, R16
+	VDUP R16, V0.S4
+	WORD $0x6e20dd4a // V10 = mul(10, 0)
+	WORD $0x6e20dd29 // V9 = mul(9, 0)
+	WORD $0x6e20dcc6 // V6 = mul(6, 0)
+	WORD $0x6e20dc84 // V4 = mul(4, 0)
+	WORD $0x4ea5cd4e // V14 = subProduct(10, 5)
+	WORD $0x4ea7cd2d // V13 = subProduct(9, 7)
+	WORD $0x4ea8ccc1 // V1 = subProduct(6, 8)
+	WORD $0x4eaccc8b // V11 = subProduct(4, 12)
+	FMOVQ F14, 0(R0)
+	FMOVQ F13, 16(R0)
+	FMOVQ F1, 32(R0)
+	FMOVQ F11, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	MOVD $0x7fffffff, R16
 	VDUP R16, V1.S4
@@ -2154,10 +4282,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -2274,7 +4402,7 @@ l1:
 	FMOVS F3, (R0)
 	B 2(PC)
 	FMOVQ F3, (R0)
-l3:
+l5:
 	RET
 
 // func mapGeluTanhNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -2286,9 +4414,182 @@ TEXT ·mapGeluTanhNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V0.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	WORD $0x6e20dc04 // V4 = mul(0, 0)
+	WORD $0x6e21dc25 // V5 = mul(1, 1)
+	WORD $0x6e22dc46 // V6 = mul(2, 2)
+	WORD $0x6e23dc67 // V7 = mul(3, 3)
+	MOVD $0x3d922279, R16
+	VDUP R16, V8.S4
+	MOVD $0x3fcc422a, R16
+	VDUP R16, V9.S4
+	VMOV V9.B16, V10.B16
+	WORD $0x4e24cd0a // V10 = addProduct(8, 4)
+	VMOV V9.B16, V4.B16
+	WORD $0x4e25cd04 // V4 = addProduct(8, 5)
+	VMOV V9.B16, V5.B16
+	WORD $0x4e26cd05 // V5 = addProduct(8, 6)
+	WORD $0x4e27cd09 // V9 = addProduct(8, 7)
+	WORD $0x6e20dd4a // V10 = mul(10, 0)
+	WORD $0x6e21dc84 // V4 = mul(4, 1)
+	WORD $0x6e22dca5 // V5 = mul(5, 2)
+	WORD $0x6e23dd29 // V9 = mul(9, 3)
+	MOVD $0x0, R16
+	VDUP R16, V6.S4
+	WORD $0x4eaad4c7 // V7 = sub(6, 10)
+	WORD $0x4ea4d4c8 // V8 = sub(6, 4)
+	WORD $0x4ea5d4c4 // V4 = sub(6, 5)
+	WORD $0x4ea9d4c6 // V6 = sub(6, 9)
+	MOVD $0xc2a00000, R16
+	VDUP R16, V5.S4
+	WORD $0x6ea7e4a9 // V9 = greater(5, 7)
+	WORD $0x6e671ca9 // V9 = select(5, 7)
+	VMOV V9.B16, V10.B16
+	WORD $0x6ea8e4a7 // V7 = greater(5, 8)
+	WORD $0x6e681ca7 // V7 = select(5, 8)
+	VMOV V7.B16, V9.B16
+	WORD $0x6ea4e4a7 // V7 = greater(5, 4)
+	WORD $0x6e641ca7 // V7 = select(5, 4)
+	VMOV V7.B16, V8.B16
+	WORD $0x6ea6e4a4 // V4 = greater(5, 6)
+	WORD $0x6e661ca4 // V4 = select(5, 6)
+	VMOV V4.B16, V5.B16
+	MOVD $0x42b1cccd, R16
+	VDUP R16, V4.S4
+	WORD $0x6ea4e546 // V6 = greater(10, 4)
+	WORD $0x6e6a1c86 // V6 = select(4, 10)
+	VMOV V6.B16, V7.B16
+	WORD $0x6ea4e526 // V6 = greater(9, 4)
+	WORD $0x6e691c86 // V6 = select(4, 9)
+	VMOV V6.B16, V10.B16
+	WORD $0x6ea4e506 // V6 = greater(8, 4)
+	WORD $0x6e681c86 // V6 = select(4, 8)
+	VMOV V6.B16, V9.B16
+	WORD $0x6ea4e4a6 // V6 = greater(5, 4)
+	WORD $0x6e651c86 // V6 = select(4, 5)
+	VMOV V6.B16, V4.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V5.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V6.S4
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V8.S4
+	VMOV V6.B16, V11.B16
+	WORD $0x4e28cceb // V11 = addProduct(7, 8)
+	VMOV V6.B16, V12.B16
+	WORD $0x4e28cd4c // V12 = addProduct(10, 8)
+	VMOV V6.B16, V13.B16
+	WORD $0x4e28cd2d // V13 = addProduct(9, 8)
+	WORD $0x4e28cc86 // V6 = addProduct(4, 8)
+	WORD $0x4ea5d568 // V8 = sub(11, 5)
+	WORD $0x4ea5d58e // V14 = sub(12, 5)
+	WORD $0x4ea5d5af // V15 = sub(13, 5)
+	WORD $0x4ea5d4d0 // V16 = sub(6, 5)
+	MOVD $0x3f317218, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5cd07 // V7 = subProduct(8, 5)
+	WORD $0x4ea5cdca // V10 = subProduct(14, 5)
+	WORD $0x4ea5cde9 // V9 = subProduct(15, 5)
+	WORD $0x4ea5ce04 // V4 = subProduct(16, 5)
+	MOVD $0xb102e308, R16
+	VDUP R16, V5.S4
+	WORD $0x4ea5cd07 // V7 = subProduct(8, 5)
+	WORD $0x4ea5cdca // V10 = subProduct(14, 5)
+	WORD $0x4ea5cde9 // V9 = subProduct(15, 5)
+	WORD $0x4ea5ce04 // V4 = subProduct(16, 5)
+	MOVD $0x3ab5f619, R16
+	VDUP R16, V5.S4
+	MOVD $0x3c0913de, R16
+	VDUP R16, V8.S4
+	VMOV V8.B16, V14.B16
+	WORD $0x4e27ccae // V14 = addProduct(5, 7)
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2accaf // V15 = addProduct(5, 10)
+	VMOV V8.B16, V16.B16
+	WORD $0x4e29ccb0 // V16 = addProduct(5, 9)
+	WORD $0x4e24cca8 // V8 = addProduct(5, 4)
+	MOVD $0x3d2aab3a, R16
+	VDUP R16, V5.S4
+	VMOV V5.B16, V17.B16
+	WORD $0x4e27cdd1 // V17 = addProduct(14, 7)
+	VMOV V5.B16, V14.B16
+	WORD $0x4e2acdee // V14 = addProduct(15, 10)
+	VMOV V5.B16, V15.B16
+	WORD $0x4e29ce0f // V15 = addProduct(16, 9)
+	WORD $0x4e24cd05 // V5 = addProduct(8, 4)
+	MOVD $0x3e2aaa58, R16
+	VDUP R16, V8.S4
+	VMOV V8.B16, V16.B16
+	WORD $0x4e27ce30 // V16 = addProduct(17, 7)
+	VMOV V8.B16, V17.B16
+	WORD $0x4e2acdd1 // V17 = addProduct(14, 10)
+	VMOV V8.B16, V14.B16
+	WORD $0x4e29cdee // V14 = addProduct(15, 9)
+	WORD $0x4e24cca8 // V8 = addProduct(5, 4)
+	MOVD $0x3effffff, R16
+	VDUP R16, V5.S4
+	VMOV V5.B16, V15.B16
+	WORD $0x4e27ce0f // V15 = addProduct(16, 7)
+	VMOV V5.B16, V16.B16
+	WORD $0x4e2ace30 // V16 = addProduct(17, 10)
+	VMOV V5.B16, V17.B16
+	WORD $0x4e29cdd1 // V17 = addProduct(14, 9)
+	WORD $0x4e24cd05 // V5 = addProduct(8, 4)
+	MOVD $0x3f800000, R16
+	VDUP R16, V8.S4
+	VMOV V8.B16, V14.B16
+	WORD $0x4e27cdee // V14 = addProduct(15, 7)
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2ace0f // V15 = addProduct(16, 10)
+	VMOV V8.B16, V16.B16
+	WORD $0x4e29ce30 // V16 = addProduct(17, 9)
+	WORD $0x4e24cca8 // V8 = addProduct(5, 4)
+	WORD $0x6e27ddce // V14 = mul(14, 7)
+	WORD $0x6e2addef // V15 = mul(15, 10)
+	WORD $0x6e29de10 // V16 = mul(16, 9)
+	WORD $0x6e24dd08 // V8 = mul(8, 4)
+	MOVD $0x3f800000, R16
+	VDUP R16, V4.S4
+	WORD $0x4f37556b // V11 = shiftLeft(11, 55)
+	WORD $0x4f37558c // V12 = shiftLeft(12, 55)
+	WORD $0x4f3755ad // V13 = shiftLeft(13, 55)
+	WORD $0x4f3754c6 // V6 = shiftLeft(6, 55)
+	MOVD $0x3f800000, R16
+	VDUP R16, V5.S4
+	WORD $0x4e25d5ce // V14 = add(14, 5)
+	WORD $0x4e25d5ef // V15 = add(15, 5)
+	WORD $0x4e25d610 // V16 = add(16, 5)
+	WORD $0x4e25d508 // V8 = add(8, 5)
+	VMOV V4.B16, V5.B16
+	WORD $0x4e2ecd65 // V5 = addProduct(11, 14)
+	VMOV V4.B16, V7.B16
+	WORD $0x4e2fcd87 // V7 = addProduct(12, 15)
+	VMOV V4.B16, V9.B16
+	WORD $0x4e30cda9 // V9 = addProduct(13, 16)
+	WORD $0x4e28ccc4 // V4 = addProduct(6, 8)
+	WORD $0x6e25fc00 // V0 = div(0, 5)
+	WORD $0x6e27fc21 // V1 = div(1, 7)
+	WORD $0x6e29fc42 // V2 = div(2, 9)
+	WORD $0x6e24fc63 // V3 = div(3, 4)
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F0
 	WORD $0x6e20dc01 // V1 = mul(0, 0)
 	MOVD $0x3d922279, R16
@@ -2355,10 +4656,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -2440,7 +4741,7 @@ l1:
 	FMOVS F0, (R0)
 	B 2(PC)
 	FMOVQ F0, (R0)
-l3:
+l5:
 	RET
 
 // func mapSeluNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -2452,9 +4753,162 @@ TEXT ·mapSeluNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V1.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F2
+	FMOVQ 16(R1), F3
+	FMOVQ 32(R1), F4
+	FMOVQ 48(R1), F5
+	MOVD $0x0, R16
+	VDUP R16, V6.S4
+	MOVD $0x80000000, R16
+	VDUP R16, V7.S4
+	WORD $0x4ea71c48 // V8 = or(2, 7)
+	WORD $0x4ea71c69 // V9 = or(3, 7)
+	WORD $0x4ea71c8a // V10 = or(4, 7)
+	WORD $0x4ea71cab // V11 = or(5, 7)
+	MOVD $0xc2b00000, R16
+	VDUP R16, V7.S4
+	WORD $0x6ea8e4ec // V12 = greater(7, 8)
+	WORD $0x6e681cec // V12 = select(7, 8)
+	VMOV V12.B16, V13.B16
+	WORD $0x6ea9e4e8 // V8 = greater(7, 9)
+	WORD $0x6e691ce8 // V8 = select(7, 9)
+	VMOV V8.B16, V12.B16
+	WORD $0x6eaae4e8 // V8 = greater(7, 10)
+	WORD $0x6e6a1ce8 // V8 = select(7, 10)
+	VMOV V8.B16, V9.B16
+	WORD $0x6eabe4e8 // V8 = greater(7, 11)
+	WORD $0x6e6b1ce8 // V8 = select(7, 11)
+	VMOV V8.B16, V7.B16
+	MOVD $0x4b40007f, R16
+	VDUP R16, V8.S4
+	MOVD $0x4b40007f, R16
+	VDUP R16, V10.S4
+	MOVD $0x3fb8aa3b, R16
+	VDUP R16, V11.S4
+	VMOV V10.B16, V14.B16
+	WORD $0x4e2bcdae // V14 = addProduct(13, 11)
+	VMOV V10.B16, V15.B16
+	WORD $0x4e2bcd8f // V15 = addProduct(12, 11)
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2bcd30 // V16 = addProduct(9, 11)
+	WORD $0x4e2bccea // V10 = addProduct(7, 11)
+	WORD $0x4ea8d5cb // V11 = sub(14, 8)
+	WORD $0x4ea8d5f1 // V17 = sub(15, 8)
+	WORD $0x4ea8d612 // V18 = sub(16, 8)
+	WORD $0x4ea8d553 // V19 = sub(10, 8)
+	MOVD $0x3f317218, R16
+	VDUP R16, V8.S4
+	WORD $0x4ea8cd6d // V13 = subProduct(11, 8)
+	WORD $0x4ea8ce2c // V12 = subProduct(17, 8)
+	WORD $0x4ea8ce49 // V9 = subProduct(18, 8)
+	WORD $0x4ea8ce67 // V7 = subProduct(19, 8)
+	MOVD $0xb102e308, R16
+	VDUP R16, V8.S4
+	WORD $0x4ea8cd6d // V13 = subProduct(11, 8)
+	WORD $0x4ea8ce2c // V12 = subProduct(17, 8)
+	WORD $0x4ea8ce49 // V9 = subProduct(18, 8)
+	WORD $0x4ea8ce67 // V7 = subProduct(19, 8)
+	MOVD $0x3ab5f619, R16
+	VDUP R16, V8.S4
+	MOVD $0x3c0913de, R16
+	VDUP R16, V11.S4
+	VMOV V11.B16, V17.B16
+	WORD $0x4e2dcd11 // V17 = addProduct(8, 13)
+	VMOV V11.B16, V18.B16
+	WORD $0x4e2ccd12 // V18 = addProduct(8, 12)
+	VMOV V11.B16, V19.B16
+	WORD $0x4e29cd13 // V19 = addProduct(8, 9)
+	WORD $0x4e27cd0b // V11 = addProduct(8, 7)
+	MOVD $0x3d2aab3a, R16
+	VDUP R16, V8.S4
+	VMOV V8.B16, V20.B16
+	WORD $0x4e2dce34 // V20 = addProduct(17, 13)
+	VMOV V8.B16, V17.B16
+	WORD $0x4e2cce51 // V17 = addProduct(18, 12)
+	VMOV V8.B16, V18.B16
+	WORD $0x4e29ce72 // V18 = addProduct(19, 9)
+	WORD $0x4e27cd68 // V8 = addProduct(11, 7)
+	MOVD $0x3e2aaa58, R16
+	VDUP R16, V11.S4
+	VMOV V11.B16, V19.B16
+	WORD $0x4e2dce93 // V19 = addProduct(20, 13)
+	VMOV V11.B16, V20.B16
+	WORD $0x4e2cce34 // V20 = addProduct(17, 12)
+	VMOV V11.B16, V17.B16
+	WORD $0x4e29ce51 // V17 = addProduct(18, 9)
+	WORD $0x4e27cd0b // V11 = addProduct(8, 7)
+	MOVD $0x3effffff, R16
+	VDUP R16, V8.S4
+	VMOV V8.B16, V18.B16
+	WORD $0x4e2dce72 // V18 = addProduct(19, 13)
+	VMOV V8.B16, V19.B16
+	WORD $0x4e2cce93 // V19 = addProduct(20, 12)
+	VMOV V8.B16, V20.B16
+	WORD $0x4e29ce34 // V20 = addProduct(17, 9)
+	WORD $0x4e27cd68 // V8 = addProduct(11, 7)
+	MOVD $0x3f800000, R16
+	VDUP R16, V11.S4
+	VMOV V11.B16, V17.B16
+	WORD $0x4e2dce51 // V17 = addProduct(18, 13)
+	VMOV V11.B16, V18.B16
+	WORD $0x4e2cce72 // V18 = addProduct(19, 12)
+	VMOV V11.B16, V19.B16
+	WORD $0x4e29ce93 // V19 = addProduct(20, 9)
+	WORD $0x4e27cd0b // V11 = addProduct(8, 7)
+	WORD $0x6e2dde31 // V17 = mul(17, 13)
+	WORD $0x6e2cde52 // V18 = mul(18, 12)
+	WORD $0x6e29de73 // V19 = mul(19, 9)
+	WORD $0x6e27dd6b // V11 = mul(11, 7)
+	WORD $0x4f3755ce // V14 = shiftLeft(14, 55)
+	WORD $0x4f3755ef // V15 = shiftLeft(15, 55)
+	WORD $0x4f375610 // V16 = shiftLeft(16, 55)
+	WORD $0x4f37554a // V10 = shiftLeft(10, 55)
+	MOVD $0x3f800000, R16
+	VDUP R16, V7.S4
+	WORD $0x4ea7d5c8 // V8 = sub(14, 7)
+	WORD $0x4ea7d5e9 // V9 = sub(15, 7)
+	WORD $0x4ea7d60c // V12 = sub(16, 7)
+	WORD $0x4ea7d54d // V13 = sub(10, 7)
+	WORD $0x4e31cdc8 // V8 = addProduct(14, 17)
+	WORD $0x4e32cde9 // V9 = addProduct(15, 18)
+	WORD $0x4e33ce0c // V12 = addProduct(16, 19)
+	WORD $0x4e2bcd4d // V13 = addProduct(10, 11)
+	WORD $0x6e20dd08 // V8 = mul(8, 0)
+	WORD $0x6e20dd29 // V9 = mul(9, 0)
+	WORD $0x6e20dd8c // V12 = mul(12, 0)
+	WORD $0x6e20ddad // V13 = mul(13, 0)
+	WORD $0x6ea2e4c7 // V7 = greater(6, 2)
+	WORD $0x6e621d07 // V7 = select(8, 2)
+	VMOV V7.B16, V10.B16
+	WORD $0x6ea3e4c2 // V2 = greater(6, 3)
+	WORD $0x6e631d22 // V2 = select(9, 3)
+	VMOV V2.B16, V7.B16
+	WORD $0x6ea4e4c2 // V2 = greater(6, 4)
+	WORD $0x6e641d82 // V2 = select(12, 4)
+	VMOV V2.B16, V3.B16
+	WORD $0x6ea5e4c2 // V2 = greater(6, 5)
+	WORD $0x6e651da2 // V2 = select(13, 5)
+	VMOV V2.B16, V4.B16
+	WORD $0x6e21dd4a // V10 = mul(10, 1)
+	WORD $0x6e21dce7 // V7 = mul(7, 1)
+	WORD $0x6e21dc63 // V3 = mul(3, 1)
+	WORD $0x6e21dc84 // V4 = mul(4, 1)
+	FMOVQ F10, 0(R0)
+	FMOVQ F7, 16(R0)
+	FMOVQ F3, 32(R0)
+	FMOVQ F4, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F2
 	MOVD $0x0, R16
 	VDUP R16, V3.S4
@@ -2513,10 +4967,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -2590,7 +5044,7 @@ l1:
 	FMOVS F4, (R0)
 	B 2(PC)
 	FMOVQ F4, (R0)
-l3:
+l5:
 	RET
 
 // func mapLeakyReluNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -2602,9 +5056,44 @@ TEXT ·mapLeakyReluNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V1.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F1
+	FMOVQ 16(R1), F2
+	FMOVQ 32(R1), F3
+	FMOVQ 48(R1), F4
+	MOVD $0x0, R16
+	VDUP R16, V5.S4
+	WORD $0x6e20dc26 // V6 = mul(1, 0)
+	WORD $0x6e20dc47 // V7 = mul(2, 0)
+	WORD $0x6e20dc68 // V8 = mul(3, 0)
+	WORD $0x6e20dc89 // V9 = mul(4, 0)
+	WORD $0x6ea1e4aa // V10 = greater(5, 1)
+	WORD $0x6e611cca // V10 = select(6, 1)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea2e4a1 // V1 = greater(5, 2)
+	WORD $0x6e621ce1 // V1 = select(7, 2)
+	VMOV V1.B16, V6.B16
+	WORD $0x6ea3e4a1 // V1 = greater(5, 3)
+	WORD $0x6e631d01 // V1 = select(8, 3)
+	VMOV V1.B16, V2.B16
+	WORD $0x6ea4e4a1 // V1 = greater(5, 4)
+	WORD $0x6e641d21 // V1 = select(9, 4)
+	VMOV V1.B16, V3.B16
+	FMOVQ F11, 0(R0)
+	FMOVQ F6, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F1
 	MOVD $0x0, R16
 	VDUP R16, V2.S4
@@ -2617,10 +5106,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -2648,7 +5137,7 @@ l1:
 	FMOVS F4, (R0)
 	B 2(PC)
 	FMOVQ F4, (R0)
-l3:
+l5:
 	RET
 
 // func mapHardSigmoidNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -2660,9 +5149,62 @@ TEXT ·mapHardSigmoidNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V1.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F2
+	FMOVQ 16(R1), F3
+	FMOVQ 32(R1), F4
+	FMOVQ 48(R1), F5
+	VMOV V1.B16, V6.B16
+	WORD $0x4e22cc06 // V6 = addProduct(0, 2)
+	VMOV V1.B16, V2.B16
+	WORD $0x4e23cc02 // V2 = addProduct(0, 3)
+	VMOV V1.B16, V3.B16
+	WORD $0x4e24cc03 // V3 = addProduct(0, 4)
+	VMOV V1.B16, V4.B16
+	WORD $0x4e25cc04 // V4 = addProduct(0, 5)
+	MOVD $0x0, R16
+	VDUP R16, V5.S4
+	WORD $0x6ea6e4a7 // V7 = greater(5, 6)
+	WORD $0x6e661ca7 // V7 = select(5, 6)
+	VMOV V7.B16, V8.B16
+	WORD $0x6ea2e4a6 // V6 = greater(5, 2)
+	WORD $0x6e621ca6 // V6 = select(5, 2)
+	VMOV V6.B16, V7.B16
+	WORD $0x6ea3e4a2 // V2 = greater(5, 3)
+	WORD $0x6e631ca2 // V2 = select(5, 3)
+	VMOV V2.B16, V6.B16
+	WORD $0x6ea4e4a2 // V2 = greater(5, 4)
+	WORD $0x6e641ca2 // V2 = select(5, 4)
+	VMOV V2.B16, V5.B16
+	MOVD $0x3f800000, R16
+	VDUP R16, V2.S4
+	WORD $0x6ea2e503 // V3 = greater(8, 2)
+	WORD $0x6e681c43 // V3 = select(2, 8)
+	VMOV V3.B16, V4.B16
+	WORD $0x6ea2e4e3 // V3 = greater(7, 2)
+	WORD $0x6e671c43 // V3 = select(2, 7)
+	VMOV V3.B16, V8.B16
+	WORD $0x6ea2e4c3 // V3 = greater(6, 2)
+	WORD $0x6e661c43 // V3 = select(2, 6)
+	VMOV V3.B16, V7.B16
+	WORD $0x6ea2e4a3 // V3 = greater(5, 2)
+	WORD $0x6e651c43 // V3 = select(2, 5)
+	VMOV V3.B16, V2.B16
+	FMOVQ F4, 0(R0)
+	FMOVQ F8, 16(R0)
+	FMOVQ F7, 32(R0)
+	FMOVQ F2, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F2
 	VMOV V1.B16, V3.B16
 	WORD $0x4e22cc03 // V3 = addProduct(0, 2)
@@ -2681,10 +5223,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -2717,7 +5259,7 @@ l1:
 	FMOVS F1, (R0)
 	B 2(PC)
 	FMOVQ F1, (R0)
-l3:
+l5:
 	RET
 
 // func mapHardSwishNEON(dst *float32, src *float32, n int, alpha float32, beta float32)
@@ -2729,9 +5271,66 @@ TEXT ·mapHardSwishNEON(SB), NOSPLIT, $0-32
 	MOVWU beta+28(FP), R16
 	VDUP R16, V1.S4
 	MOVD n+16(FP), R2
-	CMP $4, R2
+	CMP $16, R2
 	BLT l1
 l2:
+	FMOVQ 0(R1), F2
+	FMOVQ 16(R1), F3
+	FMOVQ 32(R1), F4
+	FMOVQ 48(R1), F5
+	VMOV V1.B16, V6.B16
+	WORD $0x4e22cc06 // V6 = addProduct(0, 2)
+	VMOV V1.B16, V7.B16
+	WORD $0x4e23cc07 // V7 = addProduct(0, 3)
+	VMOV V1.B16, V8.B16
+	WORD $0x4e24cc08 // V8 = addProduct(0, 4)
+	VMOV V1.B16, V9.B16
+	WORD $0x4e25cc09 // V9 = addProduct(0, 5)
+	MOVD $0x0, R16
+	VDUP R16, V10.S4
+	WORD $0x6ea6e54b // V11 = greater(10, 6)
+	WORD $0x6e661d4b // V11 = select(10, 6)
+	VMOV V11.B16, V12.B16
+	WORD $0x6ea7e546 // V6 = greater(10, 7)
+	WORD $0x6e671d46 // V6 = select(10, 7)
+	VMOV V6.B16, V11.B16
+	WORD $0x6ea8e546 // V6 = greater(10, 8)
+	WORD $0x6e681d46 // V6 = select(10, 8)
+	VMOV V6.B16, V7.B16
+	WORD $0x6ea9e546 // V6 = greater(10, 9)
+	WORD $0x6e691d46 // V6 = select(10, 9)
+	VMOV V6.B16, V10.B16
+	MOVD $0x3f800000, R16
+	VDUP R16, V6.S4
+	WORD $0x6ea6e588 // V8 = greater(12, 6)
+	WORD $0x6e6c1cc8 // V8 = select(6, 12)
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea6e568 // V8 = greater(11, 6)
+	WORD $0x6e6b1cc8 // V8 = select(6, 11)
+	VMOV V8.B16, V12.B16
+	WORD $0x6ea6e4e8 // V8 = greater(7, 6)
+	WORD $0x6e671cc8 // V8 = select(6, 7)
+	VMOV V8.B16, V11.B16
+	WORD $0x6ea6e547 // V7 = greater(10, 6)
+	WORD $0x6e6a1cc7 // V7 = select(6, 10)
+	VMOV V7.B16, V6.B16
+	WORD $0x6e22dd29 // V9 = mul(9, 2)
+	WORD $0x6e23dd8c // V12 = mul(12, 3)
+	WORD $0x6e24dd6b // V11 = mul(11, 4)
+	WORD $0x6e25dcc6 // V6 = mul(6, 5)
+	FMOVQ F9, 0(R0)
+	FMOVQ F12, 16(R0)
+	FMOVQ F11, 32(R0)
+	FMOVQ F6, 48(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $-16, R2, R2
+	CMP $16, R2
+	BGE l2
+l1:
+	CMP $4, R2
+	BLT l3
+l4:
 	FMOVQ 0(R1), F2
 	VMOV V1.B16, V3.B16
 	WORD $0x4e22cc03 // V3 = addProduct(0, 2)
@@ -2751,10 +5350,10 @@ l2:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
-	BGE l2
-l1:
+	BGE l4
+l3:
 	CMP $1, R2
-	BLT l3
+	BLT l5
 	MOVD R2, R2
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
@@ -2788,5 +5387,5 @@ l1:
 	FMOVS F1, (R0)
 	B 2(PC)
 	FMOVQ F1, (R0)
-l3:
+l5:
 	RET

@@ -6,11 +6,12 @@ import "math"
 import "unsafe"
 
 func zipAddPortable(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int) {
-	var p2, p3, p4, p6, p7, p8, p24, p25, p26, p28, p29, p44, p45, p46, p48, p50 unsafe.Pointer
+	var p2, p3, p4, p6, p7, p8, p24, p25, p26, p28, p29, p45, p46, p47, p49, p51 unsafe.Pointer
+	var p65, p66, p67, p69 unsafe.Pointer
 	var r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, r17, r19, r21, r24, r25, r26 int
-	var r27, r28, r29, r31, r37, r39, r41, r44, r45, r46, r47, r48, r50, r51, r57, r59 int
-	var r61 int
-	var r10, r11, r12, r30, r32, r33, r49, r52, r53 float32
+	var r27, r28, r29, r31, r37, r39, r41, r44, r45, r46, r47, r48, r49, r51, r52, r58 int
+	var r60, r62, r65, r66, r67, r68, r69, r72, r76, r78, r80 int
+	var r10, r11, r12, r30, r32, r33, r50, r53, r54, r70, r71, r73 float32
 	r0 = leftStep
 	if r0 < 1 {
 		goto l2
@@ -100,52 +101,95 @@ l9:
 l3:
 	goto l1
 l2:
-	p44, r44 = unsafe.Pointer(dst), 0
-	p45, r45 = unsafe.Pointer(left), 0
-	p46, r46 = unsafe.Pointer(right), 0
-	r47 = rows
-	if r47 < 1 {
-		goto l13
+	r44 = rightStep
+	if r44 < 1 {
+		goto l14
 	}
-l14:
-	p48, r48 = p44, r44
-	r49 = *element(p45, r45)
-	p50, r50 = p46, r46
-	r51 = n
-	if r51 < 1 {
+	p45, r45 = unsafe.Pointer(dst), 0
+	p46, r46 = unsafe.Pointer(left), 0
+	p47, r47 = unsafe.Pointer(right), 0
+	r48 = rows
+	if r48 < 1 {
 		goto l15
 	}
 l16:
-	r52 = *element(p50, r50)
-	r53 = float32(r49 + r52)
-	*element(p48, r48) = r53
-	r48 = r48 + 1
-	r50 = r50 + 1
-	r51 = r51 + -1
-	if r51 >= 1 {
+	p49, r49 = p45, r45
+	r50 = *element(p46, r46)
+	p51, r51 = p47, r47
+	r52 = n
+	if r52 < 1 {
+		goto l17
+	}
+l18:
+	r53 = *element(p51, r51)
+	r54 = float32(r50 + r53)
+	*element(p49, r49) = r54
+	r49 = r49 + 1
+	r51 = r51 + 1
+	r52 = r52 + -1
+	if r52 >= 1 {
+		goto l18
+	}
+l17:
+	r58 = n
+	r45 = r45 + r58
+	r60 = leftStride
+	r46 = r46 + r60
+	r62 = rightStride
+	r47 = r47 + r62
+	r48 = r48 + -1
+	if r48 >= 1 {
 		goto l16
 	}
 l15:
-	r57 = n
-	r44 = r44 + r57
-	r59 = leftStride
-	r45 = r45 + r59
-	r61 = rightStride
-	r46 = r46 + r61
-	r47 = r47 + -1
-	if r47 >= 1 {
-		goto l14
+	goto l13
+l14:
+	p65, r65 = unsafe.Pointer(dst), 0
+	p66, r66 = unsafe.Pointer(left), 0
+	p67, r67 = unsafe.Pointer(right), 0
+	r68 = rows
+	if r68 < 1 {
+		goto l19
 	}
+l20:
+	p69, r69 = p65, r65
+	r70 = *element(p66, r66)
+	r71 = *element(p67, r67)
+	r72 = n
+	if r72 < 1 {
+		goto l21
+	}
+l22:
+	r73 = float32(r70 + r71)
+	*element(p69, r69) = r73
+	r69 = r69 + 1
+	r72 = r72 + -1
+	if r72 >= 1 {
+		goto l22
+	}
+l21:
+	r76 = n
+	r65 = r65 + r76
+	r78 = leftStride
+	r66 = r66 + r78
+	r80 = rightStride
+	r67 = r67 + r80
+	r68 = r68 + -1
+	if r68 >= 1 {
+		goto l20
+	}
+l19:
 l13:
 l1:
 }
 
 func zipSubPortable(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int) {
-	var p2, p3, p4, p6, p7, p8, p24, p25, p26, p28, p29, p44, p45, p46, p48, p50 unsafe.Pointer
+	var p2, p3, p4, p6, p7, p8, p24, p25, p26, p28, p29, p45, p46, p47, p49, p51 unsafe.Pointer
+	var p65, p66, p67, p69 unsafe.Pointer
 	var r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, r17, r19, r21, r24, r25, r26 int
-	var r27, r28, r29, r31, r37, r39, r41, r44, r45, r46, r47, r48, r50, r51, r57, r59 int
-	var r61 int
-	var r10, r11, r12, r30, r32, r33, r49, r52, r53 float32
+	var r27, r28, r29, r31, r37, r39, r41, r44, r45, r46, r47, r48, r49, r51, r52, r58 int
+	var r60, r62, r65, r66, r67, r68, r69, r72, r76, r78, r80 int
+	var r10, r11, r12, r30, r32, r33, r50, r53, r54, r70, r71, r73 float32
 	r0 = leftStep
 	if r0 < 1 {
 		goto l2
@@ -235,52 +279,95 @@ l9:
 l3:
 	goto l1
 l2:
-	p44, r44 = unsafe.Pointer(dst), 0
-	p45, r45 = unsafe.Pointer(left), 0
-	p46, r46 = unsafe.Pointer(right), 0
-	r47 = rows
-	if r47 < 1 {
-		goto l13
+	r44 = rightStep
+	if r44 < 1 {
+		goto l14
 	}
-l14:
-	p48, r48 = p44, r44
-	r49 = *element(p45, r45)
-	p50, r50 = p46, r46
-	r51 = n
-	if r51 < 1 {
+	p45, r45 = unsafe.Pointer(dst), 0
+	p46, r46 = unsafe.Pointer(left), 0
+	p47, r47 = unsafe.Pointer(right), 0
+	r48 = rows
+	if r48 < 1 {
 		goto l15
 	}
 l16:
-	r52 = *element(p50, r50)
-	r53 = float32(r49 - r52)
-	*element(p48, r48) = r53
-	r48 = r48 + 1
-	r50 = r50 + 1
-	r51 = r51 + -1
-	if r51 >= 1 {
+	p49, r49 = p45, r45
+	r50 = *element(p46, r46)
+	p51, r51 = p47, r47
+	r52 = n
+	if r52 < 1 {
+		goto l17
+	}
+l18:
+	r53 = *element(p51, r51)
+	r54 = float32(r50 - r53)
+	*element(p49, r49) = r54
+	r49 = r49 + 1
+	r51 = r51 + 1
+	r52 = r52 + -1
+	if r52 >= 1 {
+		goto l18
+	}
+l17:
+	r58 = n
+	r45 = r45 + r58
+	r60 = leftStride
+	r46 = r46 + r60
+	r62 = rightStride
+	r47 = r47 + r62
+	r48 = r48 + -1
+	if r48 >= 1 {
 		goto l16
 	}
 l15:
-	r57 = n
-	r44 = r44 + r57
-	r59 = leftStride
-	r45 = r45 + r59
-	r61 = rightStride
-	r46 = r46 + r61
-	r47 = r47 + -1
-	if r47 >= 1 {
-		goto l14
+	goto l13
+l14:
+	p65, r65 = unsafe.Pointer(dst), 0
+	p66, r66 = unsafe.Pointer(left), 0
+	p67, r67 = unsafe.Pointer(right), 0
+	r68 = rows
+	if r68 < 1 {
+		goto l19
 	}
+l20:
+	p69, r69 = p65, r65
+	r70 = *element(p66, r66)
+	r71 = *element(p67, r67)
+	r72 = n
+	if r72 < 1 {
+		goto l21
+	}
+l22:
+	r73 = float32(r70 - r71)
+	*element(p69, r69) = r73
+	r69 = r69 + 1
+	r72 = r72 + -1
+	if r72 >= 1 {
+		goto l22
+	}
+l21:
+	r76 = n
+	r65 = r65 + r76
+	r78 = leftStride
+	r66 = r66 + r78
+	r80 = rightStride
+	r67 = r67 + r80
+	r68 = r68 + -1
+	if r68 >= 1 {
+		goto l20
+	}
+l19:
 l13:
 l1:
 }
 
 func zipMulPortable(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int) {
-	var p2, p3, p4, p6, p7, p8, p24, p25, p26, p28, p29, p44, p45, p46, p48, p50 unsafe.Pointer
+	var p2, p3, p4, p6, p7, p8, p24, p25, p26, p28, p29, p45, p46, p47, p49, p51 unsafe.Pointer
+	var p65, p66, p67, p69 unsafe.Pointer
 	var r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, r17, r19, r21, r24, r25, r26 int
-	var r27, r28, r29, r31, r37, r39, r41, r44, r45, r46, r47, r48, r50, r51, r57, r59 int
-	var r61 int
-	var r10, r11, r12, r30, r32, r33, r49, r52, r53 float32
+	var r27, r28, r29, r31, r37, r39, r41, r44, r45, r46, r47, r48, r49, r51, r52, r58 int
+	var r60, r62, r65, r66, r67, r68, r69, r72, r76, r78, r80 int
+	var r10, r11, r12, r30, r32, r33, r50, r53, r54, r70, r71, r73 float32
 	r0 = leftStep
 	if r0 < 1 {
 		goto l2
@@ -370,52 +457,95 @@ l9:
 l3:
 	goto l1
 l2:
-	p44, r44 = unsafe.Pointer(dst), 0
-	p45, r45 = unsafe.Pointer(left), 0
-	p46, r46 = unsafe.Pointer(right), 0
-	r47 = rows
-	if r47 < 1 {
-		goto l13
+	r44 = rightStep
+	if r44 < 1 {
+		goto l14
 	}
-l14:
-	p48, r48 = p44, r44
-	r49 = *element(p45, r45)
-	p50, r50 = p46, r46
-	r51 = n
-	if r51 < 1 {
+	p45, r45 = unsafe.Pointer(dst), 0
+	p46, r46 = unsafe.Pointer(left), 0
+	p47, r47 = unsafe.Pointer(right), 0
+	r48 = rows
+	if r48 < 1 {
 		goto l15
 	}
 l16:
-	r52 = *element(p50, r50)
-	r53 = float32(r49 * r52)
-	*element(p48, r48) = r53
-	r48 = r48 + 1
-	r50 = r50 + 1
-	r51 = r51 + -1
-	if r51 >= 1 {
+	p49, r49 = p45, r45
+	r50 = *element(p46, r46)
+	p51, r51 = p47, r47
+	r52 = n
+	if r52 < 1 {
+		goto l17
+	}
+l18:
+	r53 = *element(p51, r51)
+	r54 = float32(r50 * r53)
+	*element(p49, r49) = r54
+	r49 = r49 + 1
+	r51 = r51 + 1
+	r52 = r52 + -1
+	if r52 >= 1 {
+		goto l18
+	}
+l17:
+	r58 = n
+	r45 = r45 + r58
+	r60 = leftStride
+	r46 = r46 + r60
+	r62 = rightStride
+	r47 = r47 + r62
+	r48 = r48 + -1
+	if r48 >= 1 {
 		goto l16
 	}
 l15:
-	r57 = n
-	r44 = r44 + r57
-	r59 = leftStride
-	r45 = r45 + r59
-	r61 = rightStride
-	r46 = r46 + r61
-	r47 = r47 + -1
-	if r47 >= 1 {
-		goto l14
+	goto l13
+l14:
+	p65, r65 = unsafe.Pointer(dst), 0
+	p66, r66 = unsafe.Pointer(left), 0
+	p67, r67 = unsafe.Pointer(right), 0
+	r68 = rows
+	if r68 < 1 {
+		goto l19
 	}
+l20:
+	p69, r69 = p65, r65
+	r70 = *element(p66, r66)
+	r71 = *element(p67, r67)
+	r72 = n
+	if r72 < 1 {
+		goto l21
+	}
+l22:
+	r73 = float32(r70 * r71)
+	*element(p69, r69) = r73
+	r69 = r69 + 1
+	r72 = r72 + -1
+	if r72 >= 1 {
+		goto l22
+	}
+l21:
+	r76 = n
+	r65 = r65 + r76
+	r78 = leftStride
+	r66 = r66 + r78
+	r80 = rightStride
+	r67 = r67 + r80
+	r68 = r68 + -1
+	if r68 >= 1 {
+		goto l20
+	}
+l19:
 l13:
 l1:
 }
 
 func zipDivPortable(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int) {
-	var p2, p3, p4, p6, p7, p8, p24, p25, p26, p28, p29, p44, p45, p46, p48, p50 unsafe.Pointer
+	var p2, p3, p4, p6, p7, p8, p24, p25, p26, p28, p29, p45, p46, p47, p49, p51 unsafe.Pointer
+	var p65, p66, p67, p69 unsafe.Pointer
 	var r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, r17, r19, r21, r24, r25, r26 int
-	var r27, r28, r29, r31, r37, r39, r41, r44, r45, r46, r47, r48, r50, r51, r57, r59 int
-	var r61 int
-	var r10, r11, r12, r30, r32, r33, r49, r52, r53 float32
+	var r27, r28, r29, r31, r37, r39, r41, r44, r45, r46, r47, r48, r49, r51, r52, r58 int
+	var r60, r62, r65, r66, r67, r68, r69, r72, r76, r78, r80 int
+	var r10, r11, r12, r30, r32, r33, r50, r53, r54, r70, r71, r73 float32
 	r0 = leftStep
 	if r0 < 1 {
 		goto l2
@@ -505,52 +635,95 @@ l9:
 l3:
 	goto l1
 l2:
-	p44, r44 = unsafe.Pointer(dst), 0
-	p45, r45 = unsafe.Pointer(left), 0
-	p46, r46 = unsafe.Pointer(right), 0
-	r47 = rows
-	if r47 < 1 {
-		goto l13
+	r44 = rightStep
+	if r44 < 1 {
+		goto l14
 	}
-l14:
-	p48, r48 = p44, r44
-	r49 = *element(p45, r45)
-	p50, r50 = p46, r46
-	r51 = n
-	if r51 < 1 {
+	p45, r45 = unsafe.Pointer(dst), 0
+	p46, r46 = unsafe.Pointer(left), 0
+	p47, r47 = unsafe.Pointer(right), 0
+	r48 = rows
+	if r48 < 1 {
 		goto l15
 	}
 l16:
-	r52 = *element(p50, r50)
-	r53 = float32(r49 / r52)
-	*element(p48, r48) = r53
-	r48 = r48 + 1
-	r50 = r50 + 1
-	r51 = r51 + -1
-	if r51 >= 1 {
+	p49, r49 = p45, r45
+	r50 = *element(p46, r46)
+	p51, r51 = p47, r47
+	r52 = n
+	if r52 < 1 {
+		goto l17
+	}
+l18:
+	r53 = *element(p51, r51)
+	r54 = float32(r50 / r53)
+	*element(p49, r49) = r54
+	r49 = r49 + 1
+	r51 = r51 + 1
+	r52 = r52 + -1
+	if r52 >= 1 {
+		goto l18
+	}
+l17:
+	r58 = n
+	r45 = r45 + r58
+	r60 = leftStride
+	r46 = r46 + r60
+	r62 = rightStride
+	r47 = r47 + r62
+	r48 = r48 + -1
+	if r48 >= 1 {
 		goto l16
 	}
 l15:
-	r57 = n
-	r44 = r44 + r57
-	r59 = leftStride
-	r45 = r45 + r59
-	r61 = rightStride
-	r46 = r46 + r61
-	r47 = r47 + -1
-	if r47 >= 1 {
-		goto l14
+	goto l13
+l14:
+	p65, r65 = unsafe.Pointer(dst), 0
+	p66, r66 = unsafe.Pointer(left), 0
+	p67, r67 = unsafe.Pointer(right), 0
+	r68 = rows
+	if r68 < 1 {
+		goto l19
 	}
+l20:
+	p69, r69 = p65, r65
+	r70 = *element(p66, r66)
+	r71 = *element(p67, r67)
+	r72 = n
+	if r72 < 1 {
+		goto l21
+	}
+l22:
+	r73 = float32(r70 / r71)
+	*element(p69, r69) = r73
+	r69 = r69 + 1
+	r72 = r72 + -1
+	if r72 >= 1 {
+		goto l22
+	}
+l21:
+	r76 = n
+	r65 = r65 + r76
+	r78 = leftStride
+	r66 = r66 + r78
+	r80 = rightStride
+	r67 = r67 + r80
+	r68 = r68 + -1
+	if r68 >= 1 {
+		goto l20
+	}
+l19:
 l13:
 l1:
 }
 
 func zipMaxPortable(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int) {
-	var p2, p3, p4, p6, p7, p8, p25, p26, p27, p29, p30, p46, p47, p48, p50, p52 unsafe.Pointer
+	var p2, p3, p4, p6, p7, p8, p25, p26, p27, p29, p30, p47, p48, p49, p51, p53 unsafe.Pointer
+	var p68, p69, p70, p72 unsafe.Pointer
 	var r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, r18, r20, r22, r25, r26, r27 int
-	var r28, r29, r30, r32, r39, r41, r43, r46, r47, r48, r49, r50, r52, r53, r60, r62 int
-	var r64 int
-	var r10, r11, r12, r13, r31, r33, r34, r35, r51, r54, r55, r56 float32
+	var r28, r29, r30, r32, r39, r41, r43, r46, r47, r48, r49, r50, r51, r53, r54, r61 int
+	var r63, r65, r68, r69, r70, r71, r72, r75, r80, r82, r84 int
+	var r10, r11, r12, r13, r31, r33, r34, r35, r52, r55, r56, r57, r73, r74, r76, r77 float32
 	r0 = leftStep
 	if r0 < 1 {
 		goto l2
@@ -642,53 +815,97 @@ l9:
 l3:
 	goto l1
 l2:
-	p46, r46 = unsafe.Pointer(dst), 0
-	p47, r47 = unsafe.Pointer(left), 0
-	p48, r48 = unsafe.Pointer(right), 0
-	r49 = rows
-	if r49 < 1 {
-		goto l13
+	r46 = rightStep
+	if r46 < 1 {
+		goto l14
 	}
-l14:
-	p50, r50 = p46, r46
-	r51 = *element(p47, r47)
-	p52, r52 = p48, r48
-	r53 = n
-	if r53 < 1 {
+	p47, r47 = unsafe.Pointer(dst), 0
+	p48, r48 = unsafe.Pointer(left), 0
+	p49, r49 = unsafe.Pointer(right), 0
+	r50 = rows
+	if r50 < 1 {
 		goto l15
 	}
 l16:
-	r54 = *element(p52, r52)
-	r55 = choose(r54 > r51, r54, r51)
-	r56 = choose(r54 == r54, r55, r54)
-	*element(p50, r50) = r56
-	r50 = r50 + 1
-	r52 = r52 + 1
-	r53 = r53 + -1
-	if r53 >= 1 {
+	p51, r51 = p47, r47
+	r52 = *element(p48, r48)
+	p53, r53 = p49, r49
+	r54 = n
+	if r54 < 1 {
+		goto l17
+	}
+l18:
+	r55 = *element(p53, r53)
+	r56 = choose(r55 > r52, r55, r52)
+	r57 = choose(r55 == r55, r56, r55)
+	*element(p51, r51) = r57
+	r51 = r51 + 1
+	r53 = r53 + 1
+	r54 = r54 + -1
+	if r54 >= 1 {
+		goto l18
+	}
+l17:
+	r61 = n
+	r47 = r47 + r61
+	r63 = leftStride
+	r48 = r48 + r63
+	r65 = rightStride
+	r49 = r49 + r65
+	r50 = r50 + -1
+	if r50 >= 1 {
 		goto l16
 	}
 l15:
-	r60 = n
-	r46 = r46 + r60
-	r62 = leftStride
-	r47 = r47 + r62
-	r64 = rightStride
-	r48 = r48 + r64
-	r49 = r49 + -1
-	if r49 >= 1 {
-		goto l14
+	goto l13
+l14:
+	p68, r68 = unsafe.Pointer(dst), 0
+	p69, r69 = unsafe.Pointer(left), 0
+	p70, r70 = unsafe.Pointer(right), 0
+	r71 = rows
+	if r71 < 1 {
+		goto l19
 	}
+l20:
+	p72, r72 = p68, r68
+	r73 = *element(p69, r69)
+	r74 = *element(p70, r70)
+	r75 = n
+	if r75 < 1 {
+		goto l21
+	}
+l22:
+	r76 = choose(r74 > r73, r74, r73)
+	r77 = choose(r74 == r74, r76, r74)
+	*element(p72, r72) = r77
+	r72 = r72 + 1
+	r75 = r75 + -1
+	if r75 >= 1 {
+		goto l22
+	}
+l21:
+	r80 = n
+	r68 = r68 + r80
+	r82 = leftStride
+	r69 = r69 + r82
+	r84 = rightStride
+	r70 = r70 + r84
+	r71 = r71 + -1
+	if r71 >= 1 {
+		goto l20
+	}
+l19:
 l13:
 l1:
 }
 
 func zipMinPortable(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int) {
-	var p2, p3, p4, p6, p7, p8, p25, p26, p27, p29, p30, p46, p47, p48, p50, p52 unsafe.Pointer
+	var p2, p3, p4, p6, p7, p8, p25, p26, p27, p29, p30, p47, p48, p49, p51, p53 unsafe.Pointer
+	var p68, p69, p70, p72 unsafe.Pointer
 	var r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, r18, r20, r22, r25, r26, r27 int
-	var r28, r29, r30, r32, r39, r41, r43, r46, r47, r48, r49, r50, r52, r53, r60, r62 int
-	var r64 int
-	var r10, r11, r12, r13, r31, r33, r34, r35, r51, r54, r55, r56 float32
+	var r28, r29, r30, r32, r39, r41, r43, r46, r47, r48, r49, r50, r51, r53, r54, r61 int
+	var r63, r65, r68, r69, r70, r71, r72, r75, r80, r82, r84 int
+	var r10, r11, r12, r13, r31, r33, r34, r35, r52, r55, r56, r57, r73, r74, r76, r77 float32
 	r0 = leftStep
 	if r0 < 1 {
 		goto l2
@@ -780,53 +997,98 @@ l9:
 l3:
 	goto l1
 l2:
-	p46, r46 = unsafe.Pointer(dst), 0
-	p47, r47 = unsafe.Pointer(left), 0
-	p48, r48 = unsafe.Pointer(right), 0
-	r49 = rows
-	if r49 < 1 {
-		goto l13
+	r46 = rightStep
+	if r46 < 1 {
+		goto l14
 	}
-l14:
-	p50, r50 = p46, r46
-	r51 = *element(p47, r47)
-	p52, r52 = p48, r48
-	r53 = n
-	if r53 < 1 {
+	p47, r47 = unsafe.Pointer(dst), 0
+	p48, r48 = unsafe.Pointer(left), 0
+	p49, r49 = unsafe.Pointer(right), 0
+	r50 = rows
+	if r50 < 1 {
 		goto l15
 	}
 l16:
-	r54 = *element(p52, r52)
-	r55 = choose(r54 < r51, r54, r51)
-	r56 = choose(r54 == r54, r55, r54)
-	*element(p50, r50) = r56
-	r50 = r50 + 1
-	r52 = r52 + 1
-	r53 = r53 + -1
-	if r53 >= 1 {
+	p51, r51 = p47, r47
+	r52 = *element(p48, r48)
+	p53, r53 = p49, r49
+	r54 = n
+	if r54 < 1 {
+		goto l17
+	}
+l18:
+	r55 = *element(p53, r53)
+	r56 = choose(r55 < r52, r55, r52)
+	r57 = choose(r55 == r55, r56, r55)
+	*element(p51, r51) = r57
+	r51 = r51 + 1
+	r53 = r53 + 1
+	r54 = r54 + -1
+	if r54 >= 1 {
+		goto l18
+	}
+l17:
+	r61 = n
+	r47 = r47 + r61
+	r63 = leftStride
+	r48 = r48 + r63
+	r65 = rightStride
+	r49 = r49 + r65
+	r50 = r50 + -1
+	if r50 >= 1 {
 		goto l16
 	}
 l15:
-	r60 = n
-	r46 = r46 + r60
-	r62 = leftStride
-	r47 = r47 + r62
-	r64 = rightStride
-	r48 = r48 + r64
-	r49 = r49 + -1
-	if r49 >= 1 {
-		goto l14
+	goto l13
+l14:
+	p68, r68 = unsafe.Pointer(dst), 0
+	p69, r69 = unsafe.Pointer(left), 0
+	p70, r70 = unsafe.Pointer(right), 0
+	r71 = rows
+	if r71 < 1 {
+		goto l19
 	}
+l20:
+	p72, r72 = p68, r68
+	r73 = *element(p69, r69)
+	r74 = *element(p70, r70)
+	r75 = n
+	if r75 < 1 {
+		goto l21
+	}
+l22:
+	r76 = choose(r74 < r73, r74, r73)
+	r77 = choose(r74 == r74, r76, r74)
+	*element(p72, r72) = r77
+	r72 = r72 + 1
+	r75 = r75 + -1
+	if r75 >= 1 {
+		goto l22
+	}
+l21:
+	r80 = n
+	r68 = r68 + r80
+	r82 = leftStride
+	r69 = r69 + r82
+	r84 = rightStride
+	r70 = r70 + r84
+	r71 = r71 + -1
+	if r71 >= 1 {
+		goto l20
+	}
+l19:
 l13:
 l1:
 }
 
 func zipLeakPortable(dst *float32, left *float32, right *float32, rows int, n int, leftStride int, rightStride int, leftStep int, rightStep int) {
-	var p2, p3, p4, p6, p7, p8, p26, p27, p28, p30, p31, p48, p49, p50, p52, p54 unsafe.Pointer
+	var p2, p3, p4, p6, p7, p8, p26, p27, p28, p30, p31, p49, p50, p51, p53, p55 unsafe.Pointer
+	var p71, p72, p73, p75 unsafe.Pointer
 	var r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, r19, r21, r23, r26, r27, r28 int
-	var r29, r30, r31, r33, r41, r43, r45, r48, r49, r50, r51, r52, r54, r55, r63, r65 int
-	var r67 int
-	var r10, r11, r12, r13, r14, r32, r34, r35, r36, r37, r53, r56, r57, r58, r59 float32
+	var r29, r30, r31, r33, r41, r43, r45, r48, r49, r50, r51, r52, r53, r55, r56, r64 int
+	var r66, r68, r71, r72, r73, r74, r75, r78, r84, r86, r88 int
+	var r10, r11, r12, r13, r14, r32, r34, r35, r36, r37, r54, r57, r58, r59, r60, r76 float32
+	var r77, r79, r80, r81 float32
 	r0 = leftStep
 	if r0 < 1 {
 		goto l2
@@ -920,44 +1182,899 @@ l9:
 l3:
 	goto l1
 l2:
-	p48, r48 = unsafe.Pointer(dst), 0
-	p49, r49 = unsafe.Pointer(left), 0
-	p50, r50 = unsafe.Pointer(right), 0
-	r51 = rows
-	if r51 < 1 {
-		goto l13
+	r48 = rightStep
+	if r48 < 1 {
+		goto l14
 	}
-l14:
-	p52, r52 = p48, r48
-	r53 = *element(p49, r49)
-	p54, r54 = p50, r50
-	r55 = n
-	if r55 < 1 {
+	p49, r49 = unsafe.Pointer(dst), 0
+	p50, r50 = unsafe.Pointer(left), 0
+	p51, r51 = unsafe.Pointer(right), 0
+	r52 = rows
+	if r52 < 1 {
 		goto l15
 	}
 l16:
-	r56 = *element(p54, r54)
-	r57 = math.Float32frombits(0)
-	r58 = float32(r53 * r56)
-	r59 = choose(r53 < r57, r58, r53)
-	*element(p52, r52) = r59
-	r52 = r52 + 1
-	r54 = r54 + 1
-	r55 = r55 + -1
-	if r55 >= 1 {
+	p53, r53 = p49, r49
+	r54 = *element(p50, r50)
+	p55, r55 = p51, r51
+	r56 = n
+	if r56 < 1 {
+		goto l17
+	}
+l18:
+	r57 = *element(p55, r55)
+	r58 = math.Float32frombits(0)
+	r59 = float32(r54 * r57)
+	r60 = choose(r54 < r58, r59, r54)
+	*element(p53, r53) = r60
+	r53 = r53 + 1
+	r55 = r55 + 1
+	r56 = r56 + -1
+	if r56 >= 1 {
+		goto l18
+	}
+l17:
+	r64 = n
+	r49 = r49 + r64
+	r66 = leftStride
+	r50 = r50 + r66
+	r68 = rightStride
+	r51 = r51 + r68
+	r52 = r52 + -1
+	if r52 >= 1 {
 		goto l16
 	}
 l15:
-	r63 = n
-	r48 = r48 + r63
-	r65 = leftStride
-	r49 = r49 + r65
-	r67 = rightStride
-	r50 = r50 + r67
-	r51 = r51 + -1
-	if r51 >= 1 {
+	goto l13
+l14:
+	p71, r71 = unsafe.Pointer(dst), 0
+	p72, r72 = unsafe.Pointer(left), 0
+	p73, r73 = unsafe.Pointer(right), 0
+	r74 = rows
+	if r74 < 1 {
+		goto l19
+	}
+l20:
+	p75, r75 = p71, r71
+	r76 = *element(p72, r72)
+	r77 = *element(p73, r73)
+	r78 = n
+	if r78 < 1 {
+		goto l21
+	}
+l22:
+	r79 = math.Float32frombits(0)
+	r80 = float32(r76 * r77)
+	r81 = choose(r76 < r79, r80, r76)
+	*element(p75, r75) = r81
+	r75 = r75 + 1
+	r78 = r78 + -1
+	if r78 >= 1 {
+		goto l22
+	}
+l21:
+	r84 = n
+	r71 = r71 + r84
+	r86 = leftStride
+	r72 = r72 + r86
+	r88 = rightStride
+	r73 = r73 + r88
+	r74 = r74 + -1
+	if r74 >= 1 {
+		goto l20
+	}
+l19:
+l13:
+l1:
+}
+
+func zipChoosePortable(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int) {
+	var p3, p4, p5, p6, p8, p9, p10, p11, p32, p33, p34, p35, p37, p38, p39, p60 unsafe.Pointer
+	var p61, p62, p63, p65, p66, p68, p87, p88, p89, p90, p92, p93, p114, p115, p116, p117 unsafe.Pointer
+	var p119, p121, p122, p141, p142, p143, p144, p146, p148, p167, p168, p169, p170, p172, p175, p192 unsafe.Pointer
+	var p193, p194, p195, p197 unsafe.Pointer
+	var r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, r10, r11, r12, r23, r25, r27 int
+	var r29, r32, r33, r34, r35, r36, r37, r38, r39, r41, r50, r52, r54, r56, r59, r60 int
+	var r61, r62, r63, r64, r65, r66, r68, r69, r78, r80, r82, r84, r87, r88, r89, r90 int
+	var r91, r92, r93, r96, r103, r105, r107, r109, r112, r113, r114, r115, r116, r117, r118, r119 int
+	var r121, r122, r123, r132, r134, r136, r138, r141, r142, r143, r144, r145, r146, r148, r150, r157 int
+	var r159, r161, r163, r166, r167, r168, r169, r170, r171, r172, r175, r176, r183, r185, r187, r189 int
+	var r192, r193, r194, r195, r196, r197, r201, r206, r208, r210, r212 int
+	var r13, r14, r15, r16, r17, r40, r42, r43, r44, r45, r67, r70, r71, r72, r73, r94 float32
+	var r95, r97, r98, r99, r120, r124, r125, r126, r127, r147, r149, r151, r152, r153, r173, r174 float32
+	var r177, r178, r179, r198, r199, r200, r202, r203 float32
+	r0 = firstStep
+	if r0 < 1 {
+		goto l2
+	}
+	r1 = secondStep
+	if r1 < 1 {
+		goto l4
+	}
+	r2 = thirdStep
+	if r2 < 1 {
+		goto l6
+	}
+	p3, r3 = unsafe.Pointer(dst), 0
+	p4, r4 = unsafe.Pointer(first), 0
+	p5, r5 = unsafe.Pointer(second), 0
+	p6, r6 = unsafe.Pointer(third), 0
+	r7 = rows
+	if r7 < 1 {
+		goto l7
+	}
+l8:
+	p8, r8 = p3, r3
+	p9, r9 = p4, r4
+	p10, r10 = p5, r5
+	p11, r11 = p6, r6
+	r12 = n
+	if r12 < 1 {
+		goto l9
+	}
+l10:
+	r13 = *element(p9, r9)
+	r14 = *element(p10, r10)
+	r15 = *element(p11, r11)
+	r16 = math.Float32frombits(0)
+	r17 = choose(r13 == r16, r15, r14)
+	*element(p8, r8) = r17
+	r8 = r8 + 1
+	r9 = r9 + 1
+	r10 = r10 + 1
+	r11 = r11 + 1
+	r12 = r12 + -1
+	if r12 >= 1 {
+		goto l10
+	}
+l9:
+	r23 = n
+	r3 = r3 + r23
+	r25 = firstStride
+	r4 = r4 + r25
+	r27 = secondStride
+	r5 = r5 + r27
+	r29 = thirdStride
+	r6 = r6 + r29
+	r7 = r7 + -1
+	if r7 >= 1 {
+		goto l8
+	}
+l7:
+	goto l5
+l6:
+	p32, r32 = unsafe.Pointer(dst), 0
+	p33, r33 = unsafe.Pointer(first), 0
+	p34, r34 = unsafe.Pointer(second), 0
+	p35, r35 = unsafe.Pointer(third), 0
+	r36 = rows
+	if r36 < 1 {
+		goto l11
+	}
+l12:
+	p37, r37 = p32, r32
+	p38, r38 = p33, r33
+	p39, r39 = p34, r34
+	r40 = *element(p35, r35)
+	r41 = n
+	if r41 < 1 {
+		goto l13
+	}
+l14:
+	r42 = *element(p38, r38)
+	r43 = *element(p39, r39)
+	r44 = math.Float32frombits(0)
+	r45 = choose(r42 == r44, r40, r43)
+	*element(p37, r37) = r45
+	r37 = r37 + 1
+	r38 = r38 + 1
+	r39 = r39 + 1
+	r41 = r41 + -1
+	if r41 >= 1 {
 		goto l14
 	}
 l13:
+	r50 = n
+	r32 = r32 + r50
+	r52 = firstStride
+	r33 = r33 + r52
+	r54 = secondStride
+	r34 = r34 + r54
+	r56 = thirdStride
+	r35 = r35 + r56
+	r36 = r36 + -1
+	if r36 >= 1 {
+		goto l12
+	}
+l11:
+l5:
+	goto l3
+l4:
+	r59 = thirdStep
+	if r59 < 1 {
+		goto l16
+	}
+	p60, r60 = unsafe.Pointer(dst), 0
+	p61, r61 = unsafe.Pointer(first), 0
+	p62, r62 = unsafe.Pointer(second), 0
+	p63, r63 = unsafe.Pointer(third), 0
+	r64 = rows
+	if r64 < 1 {
+		goto l17
+	}
+l18:
+	p65, r65 = p60, r60
+	p66, r66 = p61, r61
+	r67 = *element(p62, r62)
+	p68, r68 = p63, r63
+	r69 = n
+	if r69 < 1 {
+		goto l19
+	}
+l20:
+	r70 = *element(p66, r66)
+	r71 = *element(p68, r68)
+	r72 = math.Float32frombits(0)
+	r73 = choose(r70 == r72, r71, r67)
+	*element(p65, r65) = r73
+	r65 = r65 + 1
+	r66 = r66 + 1
+	r68 = r68 + 1
+	r69 = r69 + -1
+	if r69 >= 1 {
+		goto l20
+	}
+l19:
+	r78 = n
+	r60 = r60 + r78
+	r80 = firstStride
+	r61 = r61 + r80
+	r82 = secondStride
+	r62 = r62 + r82
+	r84 = thirdStride
+	r63 = r63 + r84
+	r64 = r64 + -1
+	if r64 >= 1 {
+		goto l18
+	}
+l17:
+	goto l15
+l16:
+	p87, r87 = unsafe.Pointer(dst), 0
+	p88, r88 = unsafe.Pointer(first), 0
+	p89, r89 = unsafe.Pointer(second), 0
+	p90, r90 = unsafe.Pointer(third), 0
+	r91 = rows
+	if r91 < 1 {
+		goto l21
+	}
+l22:
+	p92, r92 = p87, r87
+	p93, r93 = p88, r88
+	r94 = *element(p89, r89)
+	r95 = *element(p90, r90)
+	r96 = n
+	if r96 < 1 {
+		goto l23
+	}
+l24:
+	r97 = *element(p93, r93)
+	r98 = math.Float32frombits(0)
+	r99 = choose(r97 == r98, r95, r94)
+	*element(p92, r92) = r99
+	r92 = r92 + 1
+	r93 = r93 + 1
+	r96 = r96 + -1
+	if r96 >= 1 {
+		goto l24
+	}
+l23:
+	r103 = n
+	r87 = r87 + r103
+	r105 = firstStride
+	r88 = r88 + r105
+	r107 = secondStride
+	r89 = r89 + r107
+	r109 = thirdStride
+	r90 = r90 + r109
+	r91 = r91 + -1
+	if r91 >= 1 {
+		goto l22
+	}
+l21:
+l15:
+l3:
+	goto l1
+l2:
+	r112 = secondStep
+	if r112 < 1 {
+		goto l26
+	}
+	r113 = thirdStep
+	if r113 < 1 {
+		goto l28
+	}
+	p114, r114 = unsafe.Pointer(dst), 0
+	p115, r115 = unsafe.Pointer(first), 0
+	p116, r116 = unsafe.Pointer(second), 0
+	p117, r117 = unsafe.Pointer(third), 0
+	r118 = rows
+	if r118 < 1 {
+		goto l29
+	}
+l30:
+	p119, r119 = p114, r114
+	r120 = *element(p115, r115)
+	p121, r121 = p116, r116
+	p122, r122 = p117, r117
+	r123 = n
+	if r123 < 1 {
+		goto l31
+	}
+l32:
+	r124 = *element(p121, r121)
+	r125 = *element(p122, r122)
+	r126 = math.Float32frombits(0)
+	r127 = choose(r120 == r126, r125, r124)
+	*element(p119, r119) = r127
+	r119 = r119 + 1
+	r121 = r121 + 1
+	r122 = r122 + 1
+	r123 = r123 + -1
+	if r123 >= 1 {
+		goto l32
+	}
+l31:
+	r132 = n
+	r114 = r114 + r132
+	r134 = firstStride
+	r115 = r115 + r134
+	r136 = secondStride
+	r116 = r116 + r136
+	r138 = thirdStride
+	r117 = r117 + r138
+	r118 = r118 + -1
+	if r118 >= 1 {
+		goto l30
+	}
+l29:
+	goto l27
+l28:
+	p141, r141 = unsafe.Pointer(dst), 0
+	p142, r142 = unsafe.Pointer(first), 0
+	p143, r143 = unsafe.Pointer(second), 0
+	p144, r144 = unsafe.Pointer(third), 0
+	r145 = rows
+	if r145 < 1 {
+		goto l33
+	}
+l34:
+	p146, r146 = p141, r141
+	r147 = *element(p142, r142)
+	p148, r148 = p143, r143
+	r149 = *element(p144, r144)
+	r150 = n
+	if r150 < 1 {
+		goto l35
+	}
+l36:
+	r151 = *element(p148, r148)
+	r152 = math.Float32frombits(0)
+	r153 = choose(r147 == r152, r149, r151)
+	*element(p146, r146) = r153
+	r146 = r146 + 1
+	r148 = r148 + 1
+	r150 = r150 + -1
+	if r150 >= 1 {
+		goto l36
+	}
+l35:
+	r157 = n
+	r141 = r141 + r157
+	r159 = firstStride
+	r142 = r142 + r159
+	r161 = secondStride
+	r143 = r143 + r161
+	r163 = thirdStride
+	r144 = r144 + r163
+	r145 = r145 + -1
+	if r145 >= 1 {
+		goto l34
+	}
+l33:
+l27:
+	goto l25
+l26:
+	r166 = thirdStep
+	if r166 < 1 {
+		goto l38
+	}
+	p167, r167 = unsafe.Pointer(dst), 0
+	p168, r168 = unsafe.Pointer(first), 0
+	p169, r169 = unsafe.Pointer(second), 0
+	p170, r170 = unsafe.Pointer(third), 0
+	r171 = rows
+	if r171 < 1 {
+		goto l39
+	}
+l40:
+	p172, r172 = p167, r167
+	r173 = *element(p168, r168)
+	r174 = *element(p169, r169)
+	p175, r175 = p170, r170
+	r176 = n
+	if r176 < 1 {
+		goto l41
+	}
+l42:
+	r177 = *element(p175, r175)
+	r178 = math.Float32frombits(0)
+	r179 = choose(r173 == r178, r177, r174)
+	*element(p172, r172) = r179
+	r172 = r172 + 1
+	r175 = r175 + 1
+	r176 = r176 + -1
+	if r176 >= 1 {
+		goto l42
+	}
+l41:
+	r183 = n
+	r167 = r167 + r183
+	r185 = firstStride
+	r168 = r168 + r185
+	r187 = secondStride
+	r169 = r169 + r187
+	r189 = thirdStride
+	r170 = r170 + r189
+	r171 = r171 + -1
+	if r171 >= 1 {
+		goto l40
+	}
+l39:
+	goto l37
+l38:
+	p192, r192 = unsafe.Pointer(dst), 0
+	p193, r193 = unsafe.Pointer(first), 0
+	p194, r194 = unsafe.Pointer(second), 0
+	p195, r195 = unsafe.Pointer(third), 0
+	r196 = rows
+	if r196 < 1 {
+		goto l43
+	}
+l44:
+	p197, r197 = p192, r192
+	r198 = *element(p193, r193)
+	r199 = *element(p194, r194)
+	r200 = *element(p195, r195)
+	r201 = n
+	if r201 < 1 {
+		goto l45
+	}
+l46:
+	r202 = math.Float32frombits(0)
+	r203 = choose(r198 == r202, r200, r199)
+	*element(p197, r197) = r203
+	r197 = r197 + 1
+	r201 = r201 + -1
+	if r201 >= 1 {
+		goto l46
+	}
+l45:
+	r206 = n
+	r192 = r192 + r206
+	r208 = firstStride
+	r193 = r193 + r208
+	r210 = secondStride
+	r194 = r194 + r210
+	r212 = thirdStride
+	r195 = r195 + r212
+	r196 = r196 + -1
+	if r196 >= 1 {
+		goto l44
+	}
+l43:
+l37:
+l25:
+l1:
+}
+
+func zipAffinePortable(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int) {
+	var p3, p4, p5, p6, p8, p9, p10, p11, p31, p32, p33, p34, p36, p37, p38, p58 unsafe.Pointer
+	var p59, p60, p61, p63, p64, p66, p84, p85, p86, p87, p89, p90, p110, p111, p112, p113 unsafe.Pointer
+	var p115, p117, p118, p136, p137, p138, p139, p141, p143, p161, p162, p163, p164, p166, p169, p185 unsafe.Pointer
+	var p186, p187, p188, p190 unsafe.Pointer
+	var r0, r1, r2, r3, r4, r5, r6, r7, r8, r9, r10, r11, r12, r22, r24, r26 int
+	var r28, r31, r32, r33, r34, r35, r36, r37, r38, r40, r48, r50, r52, r54, r57, r58 int
+	var r59, r60, r61, r62, r63, r64, r66, r67, r75, r77, r79, r81, r84, r85, r86, r87 int
+	var r88, r89, r90, r93, r99, r101, r103, r105, r108, r109, r110, r111, r112, r113, r114, r115 int
+	var r117, r118, r119, r127, r129, r131, r133, r136, r137, r138, r139, r140, r141, r143, r145, r151 int
+	var r153, r155, r157, r160, r161, r162, r163, r164, r165, r166, r169, r170, r176, r178, r180, r182 int
+	var r185, r186, r187, r188, r189, r190, r194, r198, r200, r202, r204 int
+	var r13, r14, r15, r16, r39, r41, r42, r43, r65, r68, r69, r70, r91, r92, r94, r95 float32
+	var r116, r120, r121, r122, r142, r144, r146, r147, r167, r168, r171, r172, r191, r192, r193, r195 float32
+	r0 = firstStep
+	if r0 < 1 {
+		goto l2
+	}
+	r1 = secondStep
+	if r1 < 1 {
+		goto l4
+	}
+	r2 = thirdStep
+	if r2 < 1 {
+		goto l6
+	}
+	p3, r3 = unsafe.Pointer(dst), 0
+	p4, r4 = unsafe.Pointer(first), 0
+	p5, r5 = unsafe.Pointer(second), 0
+	p6, r6 = unsafe.Pointer(third), 0
+	r7 = rows
+	if r7 < 1 {
+		goto l7
+	}
+l8:
+	p8, r8 = p3, r3
+	p9, r9 = p4, r4
+	p10, r10 = p5, r5
+	p11, r11 = p6, r6
+	r12 = n
+	if r12 < 1 {
+		goto l9
+	}
+l10:
+	r13 = *element(p9, r9)
+	r14 = *element(p10, r10)
+	r15 = *element(p11, r11)
+	r16 = FMA(r13, r14, r15)
+	*element(p8, r8) = r16
+	r8 = r8 + 1
+	r9 = r9 + 1
+	r10 = r10 + 1
+	r11 = r11 + 1
+	r12 = r12 + -1
+	if r12 >= 1 {
+		goto l10
+	}
+l9:
+	r22 = n
+	r3 = r3 + r22
+	r24 = firstStride
+	r4 = r4 + r24
+	r26 = secondStride
+	r5 = r5 + r26
+	r28 = thirdStride
+	r6 = r6 + r28
+	r7 = r7 + -1
+	if r7 >= 1 {
+		goto l8
+	}
+l7:
+	goto l5
+l6:
+	p31, r31 = unsafe.Pointer(dst), 0
+	p32, r32 = unsafe.Pointer(first), 0
+	p33, r33 = unsafe.Pointer(second), 0
+	p34, r34 = unsafe.Pointer(third), 0
+	r35 = rows
+	if r35 < 1 {
+		goto l11
+	}
+l12:
+	p36, r36 = p31, r31
+	p37, r37 = p32, r32
+	p38, r38 = p33, r33
+	r39 = *element(p34, r34)
+	r40 = n
+	if r40 < 1 {
+		goto l13
+	}
+l14:
+	r41 = *element(p37, r37)
+	r42 = *element(p38, r38)
+	r43 = FMA(r41, r42, r39)
+	*element(p36, r36) = r43
+	r36 = r36 + 1
+	r37 = r37 + 1
+	r38 = r38 + 1
+	r40 = r40 + -1
+	if r40 >= 1 {
+		goto l14
+	}
+l13:
+	r48 = n
+	r31 = r31 + r48
+	r50 = firstStride
+	r32 = r32 + r50
+	r52 = secondStride
+	r33 = r33 + r52
+	r54 = thirdStride
+	r34 = r34 + r54
+	r35 = r35 + -1
+	if r35 >= 1 {
+		goto l12
+	}
+l11:
+l5:
+	goto l3
+l4:
+	r57 = thirdStep
+	if r57 < 1 {
+		goto l16
+	}
+	p58, r58 = unsafe.Pointer(dst), 0
+	p59, r59 = unsafe.Pointer(first), 0
+	p60, r60 = unsafe.Pointer(second), 0
+	p61, r61 = unsafe.Pointer(third), 0
+	r62 = rows
+	if r62 < 1 {
+		goto l17
+	}
+l18:
+	p63, r63 = p58, r58
+	p64, r64 = p59, r59
+	r65 = *element(p60, r60)
+	p66, r66 = p61, r61
+	r67 = n
+	if r67 < 1 {
+		goto l19
+	}
+l20:
+	r68 = *element(p64, r64)
+	r69 = *element(p66, r66)
+	r70 = FMA(r68, r65, r69)
+	*element(p63, r63) = r70
+	r63 = r63 + 1
+	r64 = r64 + 1
+	r66 = r66 + 1
+	r67 = r67 + -1
+	if r67 >= 1 {
+		goto l20
+	}
+l19:
+	r75 = n
+	r58 = r58 + r75
+	r77 = firstStride
+	r59 = r59 + r77
+	r79 = secondStride
+	r60 = r60 + r79
+	r81 = thirdStride
+	r61 = r61 + r81
+	r62 = r62 + -1
+	if r62 >= 1 {
+		goto l18
+	}
+l17:
+	goto l15
+l16:
+	p84, r84 = unsafe.Pointer(dst), 0
+	p85, r85 = unsafe.Pointer(first), 0
+	p86, r86 = unsafe.Pointer(second), 0
+	p87, r87 = unsafe.Pointer(third), 0
+	r88 = rows
+	if r88 < 1 {
+		goto l21
+	}
+l22:
+	p89, r89 = p84, r84
+	p90, r90 = p85, r85
+	r91 = *element(p86, r86)
+	r92 = *element(p87, r87)
+	r93 = n
+	if r93 < 1 {
+		goto l23
+	}
+l24:
+	r94 = *element(p90, r90)
+	r95 = FMA(r94, r91, r92)
+	*element(p89, r89) = r95
+	r89 = r89 + 1
+	r90 = r90 + 1
+	r93 = r93 + -1
+	if r93 >= 1 {
+		goto l24
+	}
+l23:
+	r99 = n
+	r84 = r84 + r99
+	r101 = firstStride
+	r85 = r85 + r101
+	r103 = secondStride
+	r86 = r86 + r103
+	r105 = thirdStride
+	r87 = r87 + r105
+	r88 = r88 + -1
+	if r88 >= 1 {
+		goto l22
+	}
+l21:
+l15:
+l3:
+	goto l1
+l2:
+	r108 = secondStep
+	if r108 < 1 {
+		goto l26
+	}
+	r109 = thirdStep
+	if r109 < 1 {
+		goto l28
+	}
+	p110, r110 = unsafe.Pointer(dst), 0
+	p111, r111 = unsafe.Pointer(first), 0
+	p112, r112 = unsafe.Pointer(second), 0
+	p113, r113 = unsafe.Pointer(third), 0
+	r114 = rows
+	if r114 < 1 {
+		goto l29
+	}
+l30:
+	p115, r115 = p110, r110
+	r116 = *element(p111, r111)
+	p117, r117 = p112, r112
+	p118, r118 = p113, r113
+	r119 = n
+	if r119 < 1 {
+		goto l31
+	}
+l32:
+	r120 = *element(p117, r117)
+	r121 = *element(p118, r118)
+	r122 = FMA(r116, r120, r121)
+	*element(p115, r115) = r122
+	r115 = r115 + 1
+	r117 = r117 + 1
+	r118 = r118 + 1
+	r119 = r119 + -1
+	if r119 >= 1 {
+		goto l32
+	}
+l31:
+	r127 = n
+	r110 = r110 + r127
+	r129 = firstStride
+	r111 = r111 + r129
+	r131 = secondStride
+	r112 = r112 + r131
+	r133 = thirdStride
+	r113 = r113 + r133
+	r114 = r114 + -1
+	if r114 >= 1 {
+		goto l30
+	}
+l29:
+	goto l27
+l28:
+	p136, r136 = unsafe.Pointer(dst), 0
+	p137, r137 = unsafe.Pointer(first), 0
+	p138, r138 = unsafe.Pointer(second), 0
+	p139, r139 = unsafe.Pointer(third), 0
+	r140 = rows
+	if r140 < 1 {
+		goto l33
+	}
+l34:
+	p141, r141 = p136, r136
+	r142 = *element(p137, r137)
+	p143, r143 = p138, r138
+	r144 = *element(p139, r139)
+	r145 = n
+	if r145 < 1 {
+		goto l35
+	}
+l36:
+	r146 = *element(p143, r143)
+	r147 = FMA(r142, r146, r144)
+	*element(p141, r141) = r147
+	r141 = r141 + 1
+	r143 = r143 + 1
+	r145 = r145 + -1
+	if r145 >= 1 {
+		goto l36
+	}
+l35:
+	r151 = n
+	r136 = r136 + r151
+	r153 = firstStride
+	r137 = r137 + r153
+	r155 = secondStride
+	r138 = r138 + r155
+	r157 = thirdStride
+	r139 = r139 + r157
+	r140 = r140 + -1
+	if r140 >= 1 {
+		goto l34
+	}
+l33:
+l27:
+	goto l25
+l26:
+	r160 = thirdStep
+	if r160 < 1 {
+		goto l38
+	}
+	p161, r161 = unsafe.Pointer(dst), 0
+	p162, r162 = unsafe.Pointer(first), 0
+	p163, r163 = unsafe.Pointer(second), 0
+	p164, r164 = unsafe.Pointer(third), 0
+	r165 = rows
+	if r165 < 1 {
+		goto l39
+	}
+l40:
+	p166, r166 = p161, r161
+	r167 = *element(p162, r162)
+	r168 = *element(p163, r163)
+	p169, r169 = p164, r164
+	r170 = n
+	if r170 < 1 {
+		goto l41
+	}
+l42:
+	r171 = *element(p169, r169)
+	r172 = FMA(r167, r168, r171)
+	*element(p166, r166) = r172
+	r166 = r166 + 1
+	r169 = r169 + 1
+	r170 = r170 + -1
+	if r170 >= 1 {
+		goto l42
+	}
+l41:
+	r176 = n
+	r161 = r161 + r176
+	r178 = firstStride
+	r162 = r162 + r178
+	r180 = secondStride
+	r163 = r163 + r180
+	r182 = thirdStride
+	r164 = r164 + r182
+	r165 = r165 + -1
+	if r165 >= 1 {
+		goto l40
+	}
+l39:
+	goto l37
+l38:
+	p185, r185 = unsafe.Pointer(dst), 0
+	p186, r186 = unsafe.Pointer(first), 0
+	p187, r187 = unsafe.Pointer(second), 0
+	p188, r188 = unsafe.Pointer(third), 0
+	r189 = rows
+	if r189 < 1 {
+		goto l43
+	}
+l44:
+	p190, r190 = p185, r185
+	r191 = *element(p186, r186)
+	r192 = *element(p187, r187)
+	r193 = *element(p188, r188)
+	r194 = n
+	if r194 < 1 {
+		goto l45
+	}
+l46:
+	r195 = FMA(r191, r192, r193)
+	*element(p190, r190) = r195
+	r190 = r190 + 1
+	r194 = r194 + -1
+	if r194 >= 1 {
+		goto l46
+	}
+l45:
+	r198 = n
+	r185 = r185 + r198
+	r200 = firstStride
+	r186 = r186 + r200
+	r202 = secondStride
+	r187 = r187 + r202
+	r204 = thirdStride
+	r188 = r188 + r204
+	r189 = r189 + -1
+	if r189 >= 1 {
+		goto l44
+	}
+l43:
+l37:
+l25:
 l1:
 }

@@ -121,22 +121,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Y0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+8
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS (DI), Y1
 	VADDPS  Y1, Y0, Y2
 	VMOVUPS Y2, (SI)
@@ -144,11 +147,11 @@ l18:
 	LEAQ    32(DI), DI
 	LEAQ    -8(R8), R8
 	CMPQ    R8, $+8
-	JGE     l18
+	JGE     l20
 
-l17:
+l19:
 	CMPQ       R8, $+1
-	JL         l19
+	JL         l21
 	LEAQ       constants<>+32(SB), R9
 	SUBQ       R8, R9
 	SUBQ       R8, R9
@@ -159,7 +162,7 @@ l17:
 	VADDPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -168,8 +171,59 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS (CX), Y1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+8
+	JL           l24
+
+l25:
+	VADDPS  Y1, Y0, Y2
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), SI
+	LEAQ    -8(DI), DI
+	CMPQ    DI, $+8
+	JGE     l25
+
+l24:
+	CMPQ       DI, $+1
+	JL         l26
+	LEAQ       constants<>+32(SB), R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	VMOVUPS    (R8), Y2
+	VADDPS     Y1, Y0, Y0
+	VMASKMOVPS Y0, Y2, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -288,22 +342,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Z0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+16
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS (DI), Z1
 	VADDPS  Z1, Z0, Z2
 	VMOVUPS Z2, (SI)
@@ -311,11 +368,11 @@ l18:
 	LEAQ    64(DI), DI
 	LEAQ    -16(R8), R8
 	CMPQ    R8, $+16
-	JGE     l18
+	JGE     l20
 
-l17:
+l19:
 	CMPQ      R8, $+1
-	JL        l19
+	JL        l21
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R9
 	KMOVW     R9, K1
@@ -323,7 +380,7 @@ l17:
 	VADDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -332,8 +389,56 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS (CX), Z1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+16
+	JL           l24
+
+l25:
+	VADDPS  Z1, Z0, Z2
+	VMOVUPS Z2, (SI)
+	LEAQ    64(SI), SI
+	LEAQ    -16(DI), DI
+	CMPQ    DI, $+16
+	JGE     l25
+
+l24:
+	CMPQ    DI, $+1
+	JL      l26
+	MOVQ    $-1, R8
+	BZHIQ   DI, R8, R8
+	KMOVW   R8, K1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, K1, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -458,22 +563,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Y0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+8
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS (DI), Y1
 	VSUBPS  Y1, Y0, Y2
 	VMOVUPS Y2, (SI)
@@ -481,11 +589,11 @@ l18:
 	LEAQ    32(DI), DI
 	LEAQ    -8(R8), R8
 	CMPQ    R8, $+8
-	JGE     l18
+	JGE     l20
 
-l17:
+l19:
 	CMPQ       R8, $+1
-	JL         l19
+	JL         l21
 	LEAQ       constants<>+32(SB), R9
 	SUBQ       R8, R9
 	SUBQ       R8, R9
@@ -496,7 +604,7 @@ l17:
 	VSUBPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -505,8 +613,59 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS (CX), Y1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+8
+	JL           l24
+
+l25:
+	VSUBPS  Y1, Y0, Y2
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), SI
+	LEAQ    -8(DI), DI
+	CMPQ    DI, $+8
+	JGE     l25
+
+l24:
+	CMPQ       DI, $+1
+	JL         l26
+	LEAQ       constants<>+32(SB), R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	VMOVUPS    (R8), Y2
+	VSUBPS     Y1, Y0, Y0
+	VMASKMOVPS Y0, Y2, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -625,22 +784,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Z0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+16
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS (DI), Z1
 	VSUBPS  Z1, Z0, Z2
 	VMOVUPS Z2, (SI)
@@ -648,11 +810,11 @@ l18:
 	LEAQ    64(DI), DI
 	LEAQ    -16(R8), R8
 	CMPQ    R8, $+16
-	JGE     l18
+	JGE     l20
 
-l17:
+l19:
 	CMPQ      R8, $+1
-	JL        l19
+	JL        l21
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R9
 	KMOVW     R9, K1
@@ -660,7 +822,7 @@ l17:
 	VSUBPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -669,8 +831,56 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS (CX), Z1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+16
+	JL           l24
+
+l25:
+	VSUBPS  Z1, Z0, Z2
+	VMOVUPS Z2, (SI)
+	LEAQ    64(SI), SI
+	LEAQ    -16(DI), DI
+	CMPQ    DI, $+16
+	JGE     l25
+
+l24:
+	CMPQ    DI, $+1
+	JL      l26
+	MOVQ    $-1, R8
+	BZHIQ   DI, R8, R8
+	KMOVW   R8, K1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, K1, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -795,22 +1005,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Y0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+8
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS (DI), Y1
 	VMULPS  Y1, Y0, Y2
 	VMOVUPS Y2, (SI)
@@ -818,11 +1031,11 @@ l18:
 	LEAQ    32(DI), DI
 	LEAQ    -8(R8), R8
 	CMPQ    R8, $+8
-	JGE     l18
+	JGE     l20
 
-l17:
+l19:
 	CMPQ       R8, $+1
-	JL         l19
+	JL         l21
 	LEAQ       constants<>+32(SB), R9
 	SUBQ       R8, R9
 	SUBQ       R8, R9
@@ -833,7 +1046,7 @@ l17:
 	VMULPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -842,8 +1055,59 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS (CX), Y1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+8
+	JL           l24
+
+l25:
+	VMULPS  Y1, Y0, Y2
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), SI
+	LEAQ    -8(DI), DI
+	CMPQ    DI, $+8
+	JGE     l25
+
+l24:
+	CMPQ       DI, $+1
+	JL         l26
+	LEAQ       constants<>+32(SB), R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	VMOVUPS    (R8), Y2
+	VMULPS     Y1, Y0, Y0
+	VMASKMOVPS Y0, Y2, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -962,22 +1226,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Z0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+16
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS (DI), Z1
 	VMULPS  Z1, Z0, Z2
 	VMOVUPS Z2, (SI)
@@ -985,11 +1252,11 @@ l18:
 	LEAQ    64(DI), DI
 	LEAQ    -16(R8), R8
 	CMPQ    R8, $+16
-	JGE     l18
+	JGE     l20
 
-l17:
+l19:
 	CMPQ      R8, $+1
-	JL        l19
+	JL        l21
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R9
 	KMOVW     R9, K1
@@ -997,7 +1264,7 @@ l17:
 	VMULPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -1006,8 +1273,56 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS (CX), Z1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+16
+	JL           l24
+
+l25:
+	VMULPS  Z1, Z0, Z2
+	VMOVUPS Z2, (SI)
+	LEAQ    64(SI), SI
+	LEAQ    -16(DI), DI
+	CMPQ    DI, $+16
+	JGE     l25
+
+l24:
+	CMPQ    DI, $+1
+	JL      l26
+	MOVQ    $-1, R8
+	BZHIQ   DI, R8, R8
+	KMOVW   R8, K1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, K1, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -1132,22 +1447,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Y0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+8
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS (DI), Y1
 	VDIVPS  Y1, Y0, Y2
 	VMOVUPS Y2, (SI)
@@ -1155,11 +1473,11 @@ l18:
 	LEAQ    32(DI), DI
 	LEAQ    -8(R8), R8
 	CMPQ    R8, $+8
-	JGE     l18
+	JGE     l20
 
-l17:
+l19:
 	CMPQ       R8, $+1
-	JL         l19
+	JL         l21
 	LEAQ       constants<>+32(SB), R9
 	SUBQ       R8, R9
 	SUBQ       R8, R9
@@ -1170,7 +1488,7 @@ l17:
 	VDIVPS     Y2, Y0, Y0
 	VMASKMOVPS Y0, Y1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -1179,8 +1497,59 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS (CX), Y1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+8
+	JL           l24
+
+l25:
+	VDIVPS  Y1, Y0, Y2
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), SI
+	LEAQ    -8(DI), DI
+	CMPQ    DI, $+8
+	JGE     l25
+
+l24:
+	CMPQ       DI, $+1
+	JL         l26
+	LEAQ       constants<>+32(SB), R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	VMOVUPS    (R8), Y2
+	VDIVPS     Y1, Y0, Y0
+	VMASKMOVPS Y0, Y2, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -1299,22 +1668,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Z0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+16
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS (DI), Z1
 	VDIVPS  Z1, Z0, Z2
 	VMOVUPS Z2, (SI)
@@ -1322,11 +1694,11 @@ l18:
 	LEAQ    64(DI), DI
 	LEAQ    -16(R8), R8
 	CMPQ    R8, $+16
-	JGE     l18
+	JGE     l20
 
-l17:
+l19:
 	CMPQ      R8, $+1
-	JL        l19
+	JL        l21
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R9
 	KMOVW     R9, K1
@@ -1334,7 +1706,7 @@ l17:
 	VDIVPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -1343,8 +1715,56 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS (CX), Z1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+16
+	JL           l24
+
+l25:
+	VDIVPS  Z1, Z0, Z2
+	VMOVUPS Z2, (SI)
+	LEAQ    64(SI), SI
+	LEAQ    -16(DI), DI
+	CMPQ    DI, $+16
+	JGE     l25
+
+l24:
+	CMPQ    DI, $+1
+	JL      l26
+	MOVQ    $-1, R8
+	BZHIQ   DI, R8, R8
+	KMOVW   R8, K1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, K1, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -1477,22 +1897,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Y0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+8
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS   (DI), Y1
 	VMAXPS    Y0, Y1, Y2
 	VCMPPS    $0x00, Y1, Y1, Y3
@@ -1502,11 +1925,11 @@ l18:
 	LEAQ      32(DI), DI
 	LEAQ      -8(R8), R8
 	CMPQ      R8, $+8
-	JGE       l18
+	JGE       l20
 
-l17:
+l19:
 	CMPQ       R8, $+1
-	JL         l19
+	JL         l21
 	LEAQ       constants<>+32(SB), R9
 	SUBQ       R8, R9
 	SUBQ       R8, R9
@@ -1519,7 +1942,7 @@ l17:
 	VBLENDVPS  Y0, Y3, Y2, Y4
 	VMASKMOVPS Y4, Y1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -1528,8 +1951,63 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS (CX), Y1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+8
+	JL           l24
+
+l25:
+	VMAXPS    Y0, Y1, Y2
+	VCMPPS    $0x00, Y1, Y1, Y3
+	VBLENDVPS Y3, Y2, Y1, Y4
+	VMOVUPS   Y4, (SI)
+	LEAQ      32(SI), SI
+	LEAQ      -8(DI), DI
+	CMPQ      DI, $+8
+	JGE       l25
+
+l24:
+	CMPQ       DI, $+1
+	JL         l26
+	LEAQ       constants<>+32(SB), R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	VMOVUPS    (R8), Y2
+	VMAXPS     Y0, Y1, Y3
+	VCMPPS     $0x00, Y1, Y1, Y0
+	VBLENDVPS  Y0, Y3, Y1, Y4
+	VMASKMOVPS Y4, Y2, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -1656,22 +2134,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Z0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+16
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS   (DI), Z1
 	VMAXPS    Z0, Z1, Z2
 	VCMPPS    $0x00, Z1, Z1, K1
@@ -1681,11 +2162,11 @@ l18:
 	LEAQ      64(DI), DI
 	LEAQ      -16(R8), R8
 	CMPQ      R8, $+16
-	JGE       l18
+	JGE       l20
 
-l17:
+l19:
 	CMPQ      R8, $+1
-	JL        l19
+	JL        l21
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R9
 	KMOVW     R9, K1
@@ -1695,7 +2176,7 @@ l17:
 	VBLENDMPS Z2, Z1, K2, Z0
 	VMOVUPS   Z0, K1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -1704,8 +2185,60 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS (CX), Z1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+16
+	JL           l24
+
+l25:
+	VMAXPS    Z0, Z1, Z2
+	VCMPPS    $0x00, Z1, Z1, K1
+	VBLENDMPS Z2, Z1, K1, Z3
+	VMOVUPS   Z3, (SI)
+	LEAQ      64(SI), SI
+	LEAQ      -16(DI), DI
+	CMPQ      DI, $+16
+	JGE       l25
+
+l24:
+	CMPQ      DI, $+1
+	JL        l26
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMAXPS    Z0, Z1, Z2
+	VCMPPS    $0x00, Z1, Z1, K2
+	VBLENDMPS Z2, Z1, K2, Z0
+	VMOVUPS   Z0, K1, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -1838,22 +2371,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Y0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+8
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS   (DI), Y1
 	VMINPS    Y0, Y1, Y2
 	VCMPPS    $0x00, Y1, Y1, Y3
@@ -1863,11 +2399,11 @@ l18:
 	LEAQ      32(DI), DI
 	LEAQ      -8(R8), R8
 	CMPQ      R8, $+8
-	JGE       l18
+	JGE       l20
 
-l17:
+l19:
 	CMPQ       R8, $+1
-	JL         l19
+	JL         l21
 	LEAQ       constants<>+32(SB), R9
 	SUBQ       R8, R9
 	SUBQ       R8, R9
@@ -1880,7 +2416,7 @@ l17:
 	VBLENDVPS  Y0, Y3, Y2, Y4
 	VMASKMOVPS Y4, Y1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -1889,8 +2425,63 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS (CX), Y1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+8
+	JL           l24
+
+l25:
+	VMINPS    Y0, Y1, Y2
+	VCMPPS    $0x00, Y1, Y1, Y3
+	VBLENDVPS Y3, Y2, Y1, Y4
+	VMOVUPS   Y4, (SI)
+	LEAQ      32(SI), SI
+	LEAQ      -8(DI), DI
+	CMPQ      DI, $+8
+	JGE       l25
+
+l24:
+	CMPQ       DI, $+1
+	JL         l26
+	LEAQ       constants<>+32(SB), R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	VMOVUPS    (R8), Y2
+	VMINPS     Y0, Y1, Y3
+	VCMPPS     $0x00, Y1, Y1, Y0
+	VBLENDVPS  Y0, Y3, Y1, Y4
+	VMASKMOVPS Y4, Y2, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -2017,22 +2608,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Z0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+16
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS   (DI), Z1
 	VMINPS    Z0, Z1, Z2
 	VCMPPS    $0x00, Z1, Z1, K1
@@ -2042,11 +2636,11 @@ l18:
 	LEAQ      64(DI), DI
 	LEAQ      -16(R8), R8
 	CMPQ      R8, $+16
-	JGE       l18
+	JGE       l20
 
-l17:
+l19:
 	CMPQ      R8, $+1
-	JL        l19
+	JL        l21
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R9
 	KMOVW     R9, K1
@@ -2056,7 +2650,7 @@ l17:
 	VBLENDMPS Z2, Z1, K2, Z0
 	VMOVUPS   Z0, K1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -2065,8 +2659,60 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS (CX), Z1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+16
+	JL           l24
+
+l25:
+	VMINPS    Z0, Z1, Z2
+	VCMPPS    $0x00, Z1, Z1, K1
+	VBLENDMPS Z2, Z1, K1, Z3
+	VMOVUPS   Z3, (SI)
+	LEAQ      64(SI), SI
+	LEAQ      -16(DI), DI
+	CMPQ      DI, $+16
+	JGE       l25
+
+l24:
+	CMPQ      DI, $+1
+	JL        l26
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMINPS    Z0, Z1, Z2
+	VCMPPS    $0x00, Z1, Z1, K2
+	VBLENDMPS Z2, Z1, K2, Z0
+	VMOVUPS   Z0, K1, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -2203,22 +2849,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Y0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+8
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS   (DI), Y1
 	VXORPS    Y2, Y2, Y2
 	VMULPS    Y1, Y0, Y3
@@ -2229,11 +2878,11 @@ l18:
 	LEAQ      32(DI), DI
 	LEAQ      -8(R8), R8
 	CMPQ      R8, $+8
-	JGE       l18
+	JGE       l20
 
-l17:
+l19:
 	CMPQ       R8, $+1
-	JL         l19
+	JL         l21
 	LEAQ       constants<>+32(SB), R9
 	SUBQ       R8, R9
 	SUBQ       R8, R9
@@ -2247,7 +2896,7 @@ l17:
 	VBLENDVPS  Y2, Y4, Y0, Y5
 	VMASKMOVPS Y5, Y1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -2256,8 +2905,65 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
 
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS (CX), Y1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+8
+	JL           l24
+
+l25:
+	VXORPS    Y2, Y2, Y2
+	VMULPS    Y1, Y0, Y3
+	VCMPPS    $0x11, Y2, Y0, Y4
+	VBLENDVPS Y4, Y3, Y0, Y5
+	VMOVUPS   Y5, (SI)
+	LEAQ      32(SI), SI
+	LEAQ      -8(DI), DI
+	CMPQ      DI, $+8
+	JGE       l25
+
+l24:
+	CMPQ       DI, $+1
+	JL         l26
+	LEAQ       constants<>+32(SB), R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	VMOVUPS    (R8), Y2
+	VXORPS     Y3, Y3, Y3
+	VMULPS     Y1, Y0, Y4
+	VCMPPS     $0x11, Y3, Y0, Y1
+	VBLENDVPS  Y1, Y4, Y0, Y5
+	VMASKMOVPS Y5, Y2, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
 l15:
 l1:
 	VZEROUPPER
@@ -2388,22 +3094,25 @@ l3:
 	JMP l1
 
 l2:
+	MOVQ rightStep+64(FP), AX
+	CMPQ AX, $+1
+	JL   l16
 	MOVQ dst+0(FP), AX
 	MOVQ left+8(FP), BX
 	MOVQ right+16(FP), CX
 	MOVQ rows+24(FP), DX
 	CMPQ DX, $+1
-	JL   l15
+	JL   l17
 
-l16:
+l18:
 	LEAQ         (AX), SI
 	VBROADCASTSS (BX), Z0
 	LEAQ         (CX), DI
 	MOVQ         n+32(FP), R8
 	CMPQ         R8, $+16
-	JL           l17
+	JL           l19
 
-l18:
+l20:
 	VMOVUPS   (DI), Z1
 	VXORPS    Z2, Z2, Z2
 	VMULPS    Z1, Z0, Z3
@@ -2414,11 +3123,11 @@ l18:
 	LEAQ      64(DI), DI
 	LEAQ      -16(R8), R8
 	CMPQ      R8, $+16
-	JGE       l18
+	JGE       l20
 
-l17:
+l19:
 	CMPQ      R8, $+1
-	JL        l19
+	JL        l21
 	MOVQ      $-1, R9
 	BZHIQ     R8, R9, R9
 	KMOVW     R9, K1
@@ -2429,7 +3138,7 @@ l17:
 	VBLENDMPS Z3, Z0, K2, Z1
 	VMOVUPS   Z1, K1, (SI)
 
-l19:
+l21:
 	MOVQ n+32(FP), SI
 	LEAQ (AX)(SI*4), AX
 	MOVQ leftStride+40(FP), SI
@@ -2438,9 +3147,2083 @@ l19:
 	LEAQ (CX)(SI*4), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
-	JGE  l16
+	JGE  l18
+
+l17:
+	JMP l15
+
+l16:
+	MOVQ dst+0(FP), AX
+	MOVQ left+8(FP), BX
+	MOVQ right+16(FP), CX
+	MOVQ rows+24(FP), DX
+	CMPQ DX, $+1
+	JL   l22
+
+l23:
+	LEAQ         (AX), SI
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS (CX), Z1
+	MOVQ         n+32(FP), DI
+	CMPQ         DI, $+16
+	JL           l24
+
+l25:
+	VXORPS    Z2, Z2, Z2
+	VMULPS    Z1, Z0, Z3
+	VCMPPS    $0x11, Z2, Z0, K1
+	VBLENDMPS Z3, Z0, K1, Z4
+	VMOVUPS   Z4, (SI)
+	LEAQ      64(SI), SI
+	LEAQ      -16(DI), DI
+	CMPQ      DI, $+16
+	JGE       l25
+
+l24:
+	CMPQ      DI, $+1
+	JL        l26
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VXORPS    Z2, Z2, Z2
+	VMULPS    Z1, Z0, Z3
+	VCMPPS    $0x11, Z2, Z0, K2
+	VBLENDMPS Z3, Z0, K2, Z1
+	VMOVUPS   Z1, K1, (SI)
+
+l26:
+	MOVQ n+32(FP), SI
+	LEAQ (AX)(SI*4), AX
+	MOVQ leftStride+40(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ rightStride+48(FP), SI
+	LEAQ (CX)(SI*4), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  l23
+
+l22:
+l15:
+l1:
+	VZEROUPPER
+	RET
+
+// func zipChooseAVX2(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int)
+// Requires: AVX
+TEXT ·zipChooseAVX2(SB), NOSPLIT, $0-96
+	MOVQ firstStep+72(FP), AX
+	CMPQ AX, $+1
+	JL   l2
+	MOVQ secondStep+80(FP), AX
+	CMPQ AX, $+1
+	JL   l4
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l6
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l7
+
+l8:
+	LEAQ (AX), DI
+	LEAQ (BX), R8
+	LEAQ (CX), R9
+	LEAQ (DX), R10
+	MOVQ n+40(FP), R11
+	CMPQ R11, $+8
+	JL   l9
+
+l10:
+	VMOVUPS   (R8), Y0
+	VMOVUPS   (R9), Y1
+	VMOVUPS   (R10), Y2
+	VXORPS    Y3, Y3, Y3
+	VCMPPS    $0x00, Y3, Y0, Y4
+	VBLENDVPS Y4, Y2, Y1, Y0
+	VMOVUPS   Y0, (DI)
+	LEAQ      32(DI), DI
+	LEAQ      32(R8), R8
+	LEAQ      32(R9), R9
+	LEAQ      32(R10), R10
+	LEAQ      -8(R11), R11
+	CMPQ      R11, $+8
+	JGE       l10
+
+l9:
+	CMPQ       R11, $+1
+	JL         l11
+	LEAQ       constants<>+32(SB), R12
+	SUBQ       R11, R12
+	SUBQ       R11, R12
+	SUBQ       R11, R12
+	SUBQ       R11, R12
+	VMOVUPS    (R12), Y0
+	VMASKMOVPS (R8), Y0, Y1
+	VMASKMOVPS (R9), Y0, Y2
+	VMASKMOVPS (R10), Y0, Y3
+	VXORPS     Y4, Y4, Y4
+	VCMPPS     $0x00, Y4, Y1, Y5
+	VBLENDVPS  Y5, Y3, Y2, Y1
+	VMASKMOVPS Y1, Y0, (DI)
+
+l11:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l8
+
+l7:
+	JMP l5
+
+l6:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l12
+
+l13:
+	LEAQ         (AX), DI
+	LEAQ         (BX), R8
+	LEAQ         (CX), R9
+	VBROADCASTSS (DX), Y0
+	MOVQ         n+40(FP), R10
+	CMPQ         R10, $+8
+	JL           l14
 
 l15:
+	VMOVUPS   (R8), Y1
+	VMOVUPS   (R9), Y2
+	VXORPS    Y3, Y3, Y3
+	VCMPPS    $0x00, Y3, Y1, Y4
+	VBLENDVPS Y4, Y0, Y2, Y1
+	VMOVUPS   Y1, (DI)
+	LEAQ      32(DI), DI
+	LEAQ      32(R8), R8
+	LEAQ      32(R9), R9
+	LEAQ      -8(R10), R10
+	CMPQ      R10, $+8
+	JGE       l15
+
+l14:
+	CMPQ       R10, $+1
+	JL         l16
+	LEAQ       constants<>+32(SB), R11
+	SUBQ       R10, R11
+	SUBQ       R10, R11
+	SUBQ       R10, R11
+	SUBQ       R10, R11
+	VMOVUPS    (R11), Y1
+	VMASKMOVPS (R8), Y1, Y2
+	VMASKMOVPS (R9), Y1, Y3
+	VXORPS     Y4, Y4, Y4
+	VCMPPS     $0x00, Y4, Y2, Y5
+	VBLENDVPS  Y5, Y0, Y3, Y2
+	VMASKMOVPS Y2, Y1, (DI)
+
+l16:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l13
+
+l12:
+l5:
+	JMP l3
+
+l4:
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l18
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l19
+
+l20:
+	LEAQ         (AX), DI
+	LEAQ         (BX), R8
+	VBROADCASTSS (CX), Y0
+	LEAQ         (DX), R9
+	MOVQ         n+40(FP), R10
+	CMPQ         R10, $+8
+	JL           l21
+
+l22:
+	VMOVUPS   (R8), Y1
+	VMOVUPS   (R9), Y2
+	VXORPS    Y3, Y3, Y3
+	VCMPPS    $0x00, Y3, Y1, Y4
+	VBLENDVPS Y4, Y2, Y0, Y1
+	VMOVUPS   Y1, (DI)
+	LEAQ      32(DI), DI
+	LEAQ      32(R8), R8
+	LEAQ      32(R9), R9
+	LEAQ      -8(R10), R10
+	CMPQ      R10, $+8
+	JGE       l22
+
+l21:
+	CMPQ       R10, $+1
+	JL         l23
+	LEAQ       constants<>+32(SB), R11
+	SUBQ       R10, R11
+	SUBQ       R10, R11
+	SUBQ       R10, R11
+	SUBQ       R10, R11
+	VMOVUPS    (R11), Y1
+	VMASKMOVPS (R8), Y1, Y2
+	VMASKMOVPS (R9), Y1, Y3
+	VXORPS     Y4, Y4, Y4
+	VCMPPS     $0x00, Y4, Y2, Y5
+	VBLENDVPS  Y5, Y3, Y0, Y2
+	VMASKMOVPS Y2, Y1, (DI)
+
+l23:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l20
+
+l19:
+	JMP l17
+
+l18:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l24
+
+l25:
+	LEAQ         (AX), DI
+	LEAQ         (BX), R8
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS (DX), Y1
+	MOVQ         n+40(FP), R9
+	CMPQ         R9, $+8
+	JL           l26
+
+l27:
+	VMOVUPS   (R8), Y2
+	VXORPS    Y3, Y3, Y3
+	VCMPPS    $0x00, Y3, Y2, Y4
+	VBLENDVPS Y4, Y1, Y0, Y2
+	VMOVUPS   Y2, (DI)
+	LEAQ      32(DI), DI
+	LEAQ      32(R8), R8
+	LEAQ      -8(R9), R9
+	CMPQ      R9, $+8
+	JGE       l27
+
+l26:
+	CMPQ       R9, $+1
+	JL         l28
+	LEAQ       constants<>+32(SB), R10
+	SUBQ       R9, R10
+	SUBQ       R9, R10
+	SUBQ       R9, R10
+	SUBQ       R9, R10
+	VMOVUPS    (R10), Y2
+	VMASKMOVPS (R8), Y2, Y3
+	VXORPS     Y4, Y4, Y4
+	VCMPPS     $0x00, Y4, Y3, Y5
+	VBLENDVPS  Y5, Y1, Y0, Y3
+	VMASKMOVPS Y3, Y2, (DI)
+
+l28:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l25
+
+l24:
+l17:
+l3:
+	JMP l1
+
+l2:
+	MOVQ secondStep+80(FP), AX
+	CMPQ AX, $+1
+	JL   l30
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l32
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l33
+
+l34:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Y0
+	LEAQ         (CX), R8
+	LEAQ         (DX), R9
+	MOVQ         n+40(FP), R10
+	CMPQ         R10, $+8
+	JL           l35
+
+l36:
+	VMOVUPS   (R8), Y1
+	VMOVUPS   (R9), Y2
+	VXORPS    Y3, Y3, Y3
+	VCMPPS    $0x00, Y3, Y0, Y4
+	VBLENDVPS Y4, Y2, Y1, Y5
+	VMOVUPS   Y5, (DI)
+	LEAQ      32(DI), DI
+	LEAQ      32(R8), R8
+	LEAQ      32(R9), R9
+	LEAQ      -8(R10), R10
+	CMPQ      R10, $+8
+	JGE       l36
+
+l35:
+	CMPQ       R10, $+1
+	JL         l37
+	LEAQ       constants<>+32(SB), R11
+	SUBQ       R10, R11
+	SUBQ       R10, R11
+	SUBQ       R10, R11
+	SUBQ       R10, R11
+	VMOVUPS    (R11), Y1
+	VMASKMOVPS (R8), Y1, Y2
+	VMASKMOVPS (R9), Y1, Y3
+	VXORPS     Y4, Y4, Y4
+	VCMPPS     $0x00, Y4, Y0, Y5
+	VBLENDVPS  Y5, Y3, Y2, Y0
+	VMASKMOVPS Y0, Y1, (DI)
+
+l37:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l34
+
+l33:
+	JMP l31
+
+l32:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l38
+
+l39:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Y0
+	LEAQ         (CX), R8
+	VBROADCASTSS (DX), Y1
+	MOVQ         n+40(FP), R9
+	CMPQ         R9, $+8
+	JL           l40
+
+l41:
+	VMOVUPS   (R8), Y2
+	VXORPS    Y3, Y3, Y3
+	VCMPPS    $0x00, Y3, Y0, Y4
+	VBLENDVPS Y4, Y1, Y2, Y5
+	VMOVUPS   Y5, (DI)
+	LEAQ      32(DI), DI
+	LEAQ      32(R8), R8
+	LEAQ      -8(R9), R9
+	CMPQ      R9, $+8
+	JGE       l41
+
+l40:
+	CMPQ       R9, $+1
+	JL         l42
+	LEAQ       constants<>+32(SB), R10
+	SUBQ       R9, R10
+	SUBQ       R9, R10
+	SUBQ       R9, R10
+	SUBQ       R9, R10
+	VMOVUPS    (R10), Y2
+	VMASKMOVPS (R8), Y2, Y3
+	VXORPS     Y4, Y4, Y4
+	VCMPPS     $0x00, Y4, Y0, Y5
+	VBLENDVPS  Y5, Y1, Y3, Y0
+	VMASKMOVPS Y0, Y2, (DI)
+
+l42:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l39
+
+l38:
+l31:
+	JMP l29
+
+l30:
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l44
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l45
+
+l46:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS (CX), Y1
+	LEAQ         (DX), R8
+	MOVQ         n+40(FP), R9
+	CMPQ         R9, $+8
+	JL           l47
+
+l48:
+	VMOVUPS   (R8), Y2
+	VXORPS    Y3, Y3, Y3
+	VCMPPS    $0x00, Y3, Y0, Y4
+	VBLENDVPS Y4, Y2, Y1, Y5
+	VMOVUPS   Y5, (DI)
+	LEAQ      32(DI), DI
+	LEAQ      32(R8), R8
+	LEAQ      -8(R9), R9
+	CMPQ      R9, $+8
+	JGE       l48
+
+l47:
+	CMPQ       R9, $+1
+	JL         l49
+	LEAQ       constants<>+32(SB), R10
+	SUBQ       R9, R10
+	SUBQ       R9, R10
+	SUBQ       R9, R10
+	SUBQ       R9, R10
+	VMOVUPS    (R10), Y2
+	VMASKMOVPS (R8), Y2, Y3
+	VXORPS     Y4, Y4, Y4
+	VCMPPS     $0x00, Y4, Y0, Y5
+	VBLENDVPS  Y5, Y3, Y1, Y0
+	VMASKMOVPS Y0, Y2, (DI)
+
+l49:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l46
+
+l45:
+	JMP l43
+
+l44:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l50
+
+l51:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS (CX), Y1
+	VBROADCASTSS (DX), Y2
+	MOVQ         n+40(FP), R8
+	CMPQ         R8, $+8
+	JL           l52
+
+l53:
+	VXORPS    Y3, Y3, Y3
+	VCMPPS    $0x00, Y3, Y0, Y4
+	VBLENDVPS Y4, Y2, Y1, Y5
+	VMOVUPS   Y5, (DI)
+	LEAQ      32(DI), DI
+	LEAQ      -8(R8), R8
+	CMPQ      R8, $+8
+	JGE       l53
+
+l52:
+	CMPQ       R8, $+1
+	JL         l54
+	LEAQ       constants<>+32(SB), R9
+	SUBQ       R8, R9
+	SUBQ       R8, R9
+	SUBQ       R8, R9
+	SUBQ       R8, R9
+	VMOVUPS    (R9), Y3
+	VXORPS     Y4, Y4, Y4
+	VCMPPS     $0x00, Y4, Y0, Y5
+	VBLENDVPS  Y5, Y2, Y1, Y0
+	VMASKMOVPS Y0, Y3, (DI)
+
+l54:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l51
+
+l50:
+l43:
+l29:
+l1:
+	VZEROUPPER
+	RET
+
+// func zipChooseAVX512(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·zipChooseAVX512(SB), NOSPLIT, $0-96
+	MOVQ firstStep+72(FP), AX
+	CMPQ AX, $+1
+	JL   l2
+	MOVQ secondStep+80(FP), AX
+	CMPQ AX, $+1
+	JL   l4
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l6
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l7
+
+l8:
+	LEAQ (AX), DI
+	LEAQ (BX), R8
+	LEAQ (CX), R9
+	LEAQ (DX), R10
+	MOVQ n+40(FP), R11
+	CMPQ R11, $+16
+	JL   l9
+
+l10:
+	VMOVUPS   (R8), Z0
+	VMOVUPS   (R9), Z1
+	VMOVUPS   (R10), Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z0, K1
+	VBLENDMPS Z2, Z1, K1, Z0
+	VMOVUPS   Z0, (DI)
+	LEAQ      64(DI), DI
+	LEAQ      64(R8), R8
+	LEAQ      64(R9), R9
+	LEAQ      64(R10), R10
+	LEAQ      -16(R11), R11
+	CMPQ      R11, $+16
+	JGE       l10
+
+l9:
+	CMPQ      R11, $+1
+	JL        l11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPS.Z (R8), K1, Z0
+	VMOVUPS.Z (R9), K1, Z1
+	VMOVUPS.Z (R10), K1, Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z0, K2
+	VBLENDMPS Z2, Z1, K2, Z0
+	VMOVUPS   Z0, K1, (DI)
+
+l11:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l8
+
+l7:
+	JMP l5
+
+l6:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l12
+
+l13:
+	LEAQ         (AX), DI
+	LEAQ         (BX), R8
+	LEAQ         (CX), R9
+	VBROADCASTSS (DX), Z0
+	MOVQ         n+40(FP), R10
+	CMPQ         R10, $+16
+	JL           l14
+
+l15:
+	VMOVUPS   (R8), Z1
+	VMOVUPS   (R9), Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z1, K1
+	VBLENDMPS Z0, Z2, K1, Z1
+	VMOVUPS   Z1, (DI)
+	LEAQ      64(DI), DI
+	LEAQ      64(R8), R8
+	LEAQ      64(R9), R9
+	LEAQ      -16(R10), R10
+	CMPQ      R10, $+16
+	JGE       l15
+
+l14:
+	CMPQ      R10, $+1
+	JL        l16
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R11
+	KMOVW     R11, K1
+	VMOVUPS.Z (R8), K1, Z1
+	VMOVUPS.Z (R9), K1, Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z1, K2
+	VBLENDMPS Z0, Z2, K2, Z1
+	VMOVUPS   Z1, K1, (DI)
+
+l16:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l13
+
+l12:
+l5:
+	JMP l3
+
+l4:
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l18
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l19
+
+l20:
+	LEAQ         (AX), DI
+	LEAQ         (BX), R8
+	VBROADCASTSS (CX), Z0
+	LEAQ         (DX), R9
+	MOVQ         n+40(FP), R10
+	CMPQ         R10, $+16
+	JL           l21
+
+l22:
+	VMOVUPS   (R8), Z1
+	VMOVUPS   (R9), Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z1, K1
+	VBLENDMPS Z2, Z0, K1, Z1
+	VMOVUPS   Z1, (DI)
+	LEAQ      64(DI), DI
+	LEAQ      64(R8), R8
+	LEAQ      64(R9), R9
+	LEAQ      -16(R10), R10
+	CMPQ      R10, $+16
+	JGE       l22
+
+l21:
+	CMPQ      R10, $+1
+	JL        l23
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R11
+	KMOVW     R11, K1
+	VMOVUPS.Z (R8), K1, Z1
+	VMOVUPS.Z (R9), K1, Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z1, K2
+	VBLENDMPS Z2, Z0, K2, Z1
+	VMOVUPS   Z1, K1, (DI)
+
+l23:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l20
+
+l19:
+	JMP l17
+
+l18:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l24
+
+l25:
+	LEAQ         (AX), DI
+	LEAQ         (BX), R8
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS (DX), Z1
+	MOVQ         n+40(FP), R9
+	CMPQ         R9, $+16
+	JL           l26
+
+l27:
+	VMOVUPS   (R8), Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z2, K1
+	VBLENDMPS Z1, Z0, K1, Z2
+	VMOVUPS   Z2, (DI)
+	LEAQ      64(DI), DI
+	LEAQ      64(R8), R8
+	LEAQ      -16(R9), R9
+	CMPQ      R9, $+16
+	JGE       l27
+
+l26:
+	CMPQ      R9, $+1
+	JL        l28
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (R8), K1, Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z2, K2
+	VBLENDMPS Z1, Z0, K2, Z2
+	VMOVUPS   Z2, K1, (DI)
+
+l28:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l25
+
+l24:
+l17:
+l3:
+	JMP l1
+
+l2:
+	MOVQ secondStep+80(FP), AX
+	CMPQ AX, $+1
+	JL   l30
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l32
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l33
+
+l34:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Z0
+	LEAQ         (CX), R8
+	LEAQ         (DX), R9
+	MOVQ         n+40(FP), R10
+	CMPQ         R10, $+16
+	JL           l35
+
+l36:
+	VMOVUPS   (R8), Z1
+	VMOVUPS   (R9), Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z0, K1
+	VBLENDMPS Z2, Z1, K1, Z4
+	VMOVUPS   Z4, (DI)
+	LEAQ      64(DI), DI
+	LEAQ      64(R8), R8
+	LEAQ      64(R9), R9
+	LEAQ      -16(R10), R10
+	CMPQ      R10, $+16
+	JGE       l36
+
+l35:
+	CMPQ      R10, $+1
+	JL        l37
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R11
+	KMOVW     R11, K1
+	VMOVUPS.Z (R8), K1, Z1
+	VMOVUPS.Z (R9), K1, Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z0, K2
+	VBLENDMPS Z2, Z1, K2, Z0
+	VMOVUPS   Z0, K1, (DI)
+
+l37:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l34
+
+l33:
+	JMP l31
+
+l32:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l38
+
+l39:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Z0
+	LEAQ         (CX), R8
+	VBROADCASTSS (DX), Z1
+	MOVQ         n+40(FP), R9
+	CMPQ         R9, $+16
+	JL           l40
+
+l41:
+	VMOVUPS   (R8), Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z0, K1
+	VBLENDMPS Z1, Z2, K1, Z4
+	VMOVUPS   Z4, (DI)
+	LEAQ      64(DI), DI
+	LEAQ      64(R8), R8
+	LEAQ      -16(R9), R9
+	CMPQ      R9, $+16
+	JGE       l41
+
+l40:
+	CMPQ      R9, $+1
+	JL        l42
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (R8), K1, Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z0, K2
+	VBLENDMPS Z1, Z2, K2, Z0
+	VMOVUPS   Z0, K1, (DI)
+
+l42:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l39
+
+l38:
+l31:
+	JMP l29
+
+l30:
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l44
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l45
+
+l46:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS (CX), Z1
+	LEAQ         (DX), R8
+	MOVQ         n+40(FP), R9
+	CMPQ         R9, $+16
+	JL           l47
+
+l48:
+	VMOVUPS   (R8), Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z0, K1
+	VBLENDMPS Z2, Z1, K1, Z4
+	VMOVUPS   Z4, (DI)
+	LEAQ      64(DI), DI
+	LEAQ      64(R8), R8
+	LEAQ      -16(R9), R9
+	CMPQ      R9, $+16
+	JGE       l48
+
+l47:
+	CMPQ      R9, $+1
+	JL        l49
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (R8), K1, Z2
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z0, K2
+	VBLENDMPS Z2, Z1, K2, Z0
+	VMOVUPS   Z0, K1, (DI)
+
+l49:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l46
+
+l45:
+	JMP l43
+
+l44:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l50
+
+l51:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS (CX), Z1
+	VBROADCASTSS (DX), Z2
+	MOVQ         n+40(FP), R8
+	CMPQ         R8, $+16
+	JL           l52
+
+l53:
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z0, K1
+	VBLENDMPS Z2, Z1, K1, Z4
+	VMOVUPS   Z4, (DI)
+	LEAQ      64(DI), DI
+	LEAQ      -16(R8), R8
+	CMPQ      R8, $+16
+	JGE       l53
+
+l52:
+	CMPQ      R8, $+1
+	JL        l54
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R9
+	KMOVW     R9, K1
+	VXORPS    Z3, Z3, Z3
+	VCMPPS    $0x00, Z3, Z0, K2
+	VBLENDMPS Z2, Z1, K2, Z0
+	VMOVUPS   Z0, K1, (DI)
+
+l54:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l51
+
+l50:
+l43:
+l29:
+l1:
+	VZEROUPPER
+	RET
+
+// func zipAffineAVX2(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int)
+// Requires: AVX, FMA3
+TEXT ·zipAffineAVX2(SB), NOSPLIT, $0-96
+	MOVQ firstStep+72(FP), AX
+	CMPQ AX, $+1
+	JL   l2
+	MOVQ secondStep+80(FP), AX
+	CMPQ AX, $+1
+	JL   l4
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l6
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l7
+
+l8:
+	LEAQ (AX), DI
+	LEAQ (BX), R8
+	LEAQ (CX), R9
+	LEAQ (DX), R10
+	MOVQ n+40(FP), R11
+	CMPQ R11, $+8
+	JL   l9
+
+l10:
+	VMOVUPS     (R8), Y0
+	VMOVUPS     (R9), Y1
+	VMOVUPS     (R10), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (DI)
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        32(R10), R10
+	LEAQ        -8(R11), R11
+	CMPQ        R11, $+8
+	JGE         l10
+
+l9:
+	CMPQ        R11, $+1
+	JL          l11
+	LEAQ        constants<>+32(SB), R12
+	SUBQ        R11, R12
+	SUBQ        R11, R12
+	SUBQ        R11, R12
+	SUBQ        R11, R12
+	VMOVUPS     (R12), Y0
+	VMASKMOVPS  (R8), Y0, Y1
+	VMASKMOVPS  (R9), Y0, Y2
+	VMASKMOVPS  (R10), Y0, Y3
+	VFMADD231PS Y2, Y1, Y3
+	VMASKMOVPS  Y3, Y0, (DI)
+
+l11:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l8
+
+l7:
+	JMP l5
+
+l6:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l12
+
+l13:
+	LEAQ         (AX), DI
+	LEAQ         (BX), R8
+	LEAQ         (CX), R9
+	VBROADCASTSS (DX), Y0
+	MOVQ         n+40(FP), R10
+	CMPQ         R10, $+8
+	JL           l14
+
+l15:
+	VMOVUPS     (R8), Y1
+	VMOVUPS     (R9), Y2
+	VMOVAPS     Y0, Y3
+	VFMADD231PS Y2, Y1, Y3
+	VMOVUPS     Y3, (DI)
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        -8(R10), R10
+	CMPQ        R10, $+8
+	JGE         l15
+
+l14:
+	CMPQ        R10, $+1
+	JL          l16
+	LEAQ        constants<>+32(SB), R11
+	SUBQ        R10, R11
+	SUBQ        R10, R11
+	SUBQ        R10, R11
+	SUBQ        R10, R11
+	VMOVUPS     (R11), Y1
+	VMASKMOVPS  (R8), Y1, Y2
+	VMASKMOVPS  (R9), Y1, Y3
+	VFMADD231PS Y3, Y2, Y0
+	VMASKMOVPS  Y0, Y1, (DI)
+
+l16:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l13
+
+l12:
+l5:
+	JMP l3
+
+l4:
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l18
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l19
+
+l20:
+	LEAQ         (AX), DI
+	LEAQ         (BX), R8
+	VBROADCASTSS (CX), Y0
+	LEAQ         (DX), R9
+	MOVQ         n+40(FP), R10
+	CMPQ         R10, $+8
+	JL           l21
+
+l22:
+	VMOVUPS     (R8), Y1
+	VMOVUPS     (R9), Y2
+	VFMADD231PS Y0, Y1, Y2
+	VMOVUPS     Y2, (DI)
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        -8(R10), R10
+	CMPQ        R10, $+8
+	JGE         l22
+
+l21:
+	CMPQ        R10, $+1
+	JL          l23
+	LEAQ        constants<>+32(SB), R11
+	SUBQ        R10, R11
+	SUBQ        R10, R11
+	SUBQ        R10, R11
+	SUBQ        R10, R11
+	VMOVUPS     (R11), Y1
+	VMASKMOVPS  (R8), Y1, Y2
+	VMASKMOVPS  (R9), Y1, Y3
+	VFMADD231PS Y0, Y2, Y3
+	VMASKMOVPS  Y3, Y1, (DI)
+
+l23:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l20
+
+l19:
+	JMP l17
+
+l18:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l24
+
+l25:
+	LEAQ         (AX), DI
+	LEAQ         (BX), R8
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS (DX), Y1
+	MOVQ         n+40(FP), R9
+	CMPQ         R9, $+8
+	JL           l26
+
+l27:
+	VMOVUPS     (R8), Y2
+	VMOVAPS     Y1, Y3
+	VFMADD231PS Y0, Y2, Y3
+	VMOVUPS     Y3, (DI)
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        -8(R9), R9
+	CMPQ        R9, $+8
+	JGE         l27
+
+l26:
+	CMPQ        R9, $+1
+	JL          l28
+	LEAQ        constants<>+32(SB), R10
+	SUBQ        R9, R10
+	SUBQ        R9, R10
+	SUBQ        R9, R10
+	SUBQ        R9, R10
+	VMOVUPS     (R10), Y2
+	VMASKMOVPS  (R8), Y2, Y3
+	VFMADD231PS Y0, Y3, Y1
+	VMASKMOVPS  Y1, Y2, (DI)
+
+l28:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l25
+
+l24:
+l17:
+l3:
+	JMP l1
+
+l2:
+	MOVQ secondStep+80(FP), AX
+	CMPQ AX, $+1
+	JL   l30
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l32
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l33
+
+l34:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Y0
+	LEAQ         (CX), R8
+	LEAQ         (DX), R9
+	MOVQ         n+40(FP), R10
+	CMPQ         R10, $+8
+	JL           l35
+
+l36:
+	VMOVUPS     (R8), Y1
+	VMOVUPS     (R9), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (DI)
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        -8(R10), R10
+	CMPQ        R10, $+8
+	JGE         l36
+
+l35:
+	CMPQ        R10, $+1
+	JL          l37
+	LEAQ        constants<>+32(SB), R11
+	SUBQ        R10, R11
+	SUBQ        R10, R11
+	SUBQ        R10, R11
+	SUBQ        R10, R11
+	VMOVUPS     (R11), Y1
+	VMASKMOVPS  (R8), Y1, Y2
+	VMASKMOVPS  (R9), Y1, Y3
+	VFMADD231PS Y2, Y0, Y3
+	VMASKMOVPS  Y3, Y1, (DI)
+
+l37:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l34
+
+l33:
+	JMP l31
+
+l32:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l38
+
+l39:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Y0
+	LEAQ         (CX), R8
+	VBROADCASTSS (DX), Y1
+	MOVQ         n+40(FP), R9
+	CMPQ         R9, $+8
+	JL           l40
+
+l41:
+	VMOVUPS     (R8), Y2
+	VMOVAPS     Y1, Y3
+	VFMADD231PS Y2, Y0, Y3
+	VMOVUPS     Y3, (DI)
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        -8(R9), R9
+	CMPQ        R9, $+8
+	JGE         l41
+
+l40:
+	CMPQ        R9, $+1
+	JL          l42
+	LEAQ        constants<>+32(SB), R10
+	SUBQ        R9, R10
+	SUBQ        R9, R10
+	SUBQ        R9, R10
+	SUBQ        R9, R10
+	VMOVUPS     (R10), Y2
+	VMASKMOVPS  (R8), Y2, Y3
+	VFMADD231PS Y3, Y0, Y1
+	VMASKMOVPS  Y1, Y2, (DI)
+
+l42:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l39
+
+l38:
+l31:
+	JMP l29
+
+l30:
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l44
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l45
+
+l46:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS (CX), Y1
+	LEAQ         (DX), R8
+	MOVQ         n+40(FP), R9
+	CMPQ         R9, $+8
+	JL           l47
+
+l48:
+	VMOVUPS     (R8), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (DI)
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        -8(R9), R9
+	CMPQ        R9, $+8
+	JGE         l48
+
+l47:
+	CMPQ        R9, $+1
+	JL          l49
+	LEAQ        constants<>+32(SB), R10
+	SUBQ        R9, R10
+	SUBQ        R9, R10
+	SUBQ        R9, R10
+	SUBQ        R9, R10
+	VMOVUPS     (R10), Y2
+	VMASKMOVPS  (R8), Y2, Y3
+	VFMADD231PS Y1, Y0, Y3
+	VMASKMOVPS  Y3, Y2, (DI)
+
+l49:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l46
+
+l45:
+	JMP l43
+
+l44:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l50
+
+l51:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Y0
+	VBROADCASTSS (CX), Y1
+	VBROADCASTSS (DX), Y2
+	MOVQ         n+40(FP), R8
+	CMPQ         R8, $+8
+	JL           l52
+
+l53:
+	VMOVAPS     Y2, Y3
+	VFMADD231PS Y1, Y0, Y3
+	VMOVUPS     Y3, (DI)
+	LEAQ        32(DI), DI
+	LEAQ        -8(R8), R8
+	CMPQ        R8, $+8
+	JGE         l53
+
+l52:
+	CMPQ        R8, $+1
+	JL          l54
+	LEAQ        constants<>+32(SB), R9
+	SUBQ        R8, R9
+	SUBQ        R8, R9
+	SUBQ        R8, R9
+	SUBQ        R8, R9
+	VMOVUPS     (R9), Y3
+	VFMADD231PS Y1, Y0, Y2
+	VMASKMOVPS  Y2, Y3, (DI)
+
+l54:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l51
+
+l50:
+l43:
+l29:
+l1:
+	VZEROUPPER
+	RET
+
+// func zipAffineAVX512(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·zipAffineAVX512(SB), NOSPLIT, $0-96
+	MOVQ firstStep+72(FP), AX
+	CMPQ AX, $+1
+	JL   l2
+	MOVQ secondStep+80(FP), AX
+	CMPQ AX, $+1
+	JL   l4
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l6
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l7
+
+l8:
+	LEAQ (AX), DI
+	LEAQ (BX), R8
+	LEAQ (CX), R9
+	LEAQ (DX), R10
+	MOVQ n+40(FP), R11
+	CMPQ R11, $+16
+	JL   l9
+
+l10:
+	VMOVUPS     (R8), Z0
+	VMOVUPS     (R9), Z1
+	VMOVUPS     (R10), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, (DI)
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        64(R10), R10
+	LEAQ        -16(R11), R11
+	CMPQ        R11, $+16
+	JGE         l10
+
+l9:
+	CMPQ        R11, $+1
+	JL          l11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	VMOVUPS.Z   (R8), K1, Z0
+	VMOVUPS.Z   (R9), K1, Z1
+	VMOVUPS.Z   (R10), K1, Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, K1, (DI)
+
+l11:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l8
+
+l7:
+	JMP l5
+
+l6:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l12
+
+l13:
+	LEAQ         (AX), DI
+	LEAQ         (BX), R8
+	LEAQ         (CX), R9
+	VBROADCASTSS (DX), Z0
+	MOVQ         n+40(FP), R10
+	CMPQ         R10, $+16
+	JL           l14
+
+l15:
+	VMOVUPS     (R8), Z1
+	VMOVUPS     (R9), Z2
+	VMOVAPS     Z0, Z3
+	VFMADD231PS Z2, Z1, Z3
+	VMOVUPS     Z3, (DI)
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        -16(R10), R10
+	CMPQ        R10, $+16
+	JGE         l15
+
+l14:
+	CMPQ        R10, $+1
+	JL          l16
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R8), K1, Z1
+	VMOVUPS.Z   (R9), K1, Z2
+	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS     Z0, K1, (DI)
+
+l16:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l13
+
+l12:
+l5:
+	JMP l3
+
+l4:
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l18
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l19
+
+l20:
+	LEAQ         (AX), DI
+	LEAQ         (BX), R8
+	VBROADCASTSS (CX), Z0
+	LEAQ         (DX), R9
+	MOVQ         n+40(FP), R10
+	CMPQ         R10, $+16
+	JL           l21
+
+l22:
+	VMOVUPS     (R8), Z1
+	VMOVUPS     (R9), Z2
+	VFMADD231PS Z0, Z1, Z2
+	VMOVUPS     Z2, (DI)
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        -16(R10), R10
+	CMPQ        R10, $+16
+	JGE         l22
+
+l21:
+	CMPQ        R10, $+1
+	JL          l23
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R8), K1, Z1
+	VMOVUPS.Z   (R9), K1, Z2
+	VFMADD231PS Z0, Z1, Z2
+	VMOVUPS     Z2, K1, (DI)
+
+l23:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l20
+
+l19:
+	JMP l17
+
+l18:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l24
+
+l25:
+	LEAQ         (AX), DI
+	LEAQ         (BX), R8
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS (DX), Z1
+	MOVQ         n+40(FP), R9
+	CMPQ         R9, $+16
+	JL           l26
+
+l27:
+	VMOVUPS     (R8), Z2
+	VMOVAPS     Z1, Z3
+	VFMADD231PS Z0, Z2, Z3
+	VMOVUPS     Z3, (DI)
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        -16(R9), R9
+	CMPQ        R9, $+16
+	JGE         l27
+
+l26:
+	CMPQ        R9, $+1
+	JL          l28
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPS.Z   (R8), K1, Z2
+	VFMADD231PS Z0, Z2, Z1
+	VMOVUPS     Z1, K1, (DI)
+
+l28:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l25
+
+l24:
+l17:
+l3:
+	JMP l1
+
+l2:
+	MOVQ secondStep+80(FP), AX
+	CMPQ AX, $+1
+	JL   l30
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l32
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l33
+
+l34:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Z0
+	LEAQ         (CX), R8
+	LEAQ         (DX), R9
+	MOVQ         n+40(FP), R10
+	CMPQ         R10, $+16
+	JL           l35
+
+l36:
+	VMOVUPS     (R8), Z1
+	VMOVUPS     (R9), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, (DI)
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        -16(R10), R10
+	CMPQ        R10, $+16
+	JGE         l36
+
+l35:
+	CMPQ        R10, $+1
+	JL          l37
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R8), K1, Z1
+	VMOVUPS.Z   (R9), K1, Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, K1, (DI)
+
+l37:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l34
+
+l33:
+	JMP l31
+
+l32:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l38
+
+l39:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Z0
+	LEAQ         (CX), R8
+	VBROADCASTSS (DX), Z1
+	MOVQ         n+40(FP), R9
+	CMPQ         R9, $+16
+	JL           l40
+
+l41:
+	VMOVUPS     (R8), Z2
+	VMOVAPS     Z1, Z3
+	VFMADD231PS Z2, Z0, Z3
+	VMOVUPS     Z3, (DI)
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        -16(R9), R9
+	CMPQ        R9, $+16
+	JGE         l41
+
+l40:
+	CMPQ        R9, $+1
+	JL          l42
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPS.Z   (R8), K1, Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, K1, (DI)
+
+l42:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l39
+
+l38:
+l31:
+	JMP l29
+
+l30:
+	MOVQ thirdStep+88(FP), AX
+	CMPQ AX, $+1
+	JL   l44
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l45
+
+l46:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS (CX), Z1
+	LEAQ         (DX), R8
+	MOVQ         n+40(FP), R9
+	CMPQ         R9, $+16
+	JL           l47
+
+l48:
+	VMOVUPS     (R8), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, (DI)
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        -16(R9), R9
+	CMPQ        R9, $+16
+	JGE         l48
+
+l47:
+	CMPQ        R9, $+1
+	JL          l49
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R10
+	KMOVW       R10, K1
+	VMOVUPS.Z   (R8), K1, Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, K1, (DI)
+
+l49:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l46
+
+l45:
+	JMP l43
+
+l44:
+	MOVQ dst+0(FP), AX
+	MOVQ first+8(FP), BX
+	MOVQ second+16(FP), CX
+	MOVQ third+24(FP), DX
+	MOVQ rows+32(FP), SI
+	CMPQ SI, $+1
+	JL   l50
+
+l51:
+	LEAQ         (AX), DI
+	VBROADCASTSS (BX), Z0
+	VBROADCASTSS (CX), Z1
+	VBROADCASTSS (DX), Z2
+	MOVQ         n+40(FP), R8
+	CMPQ         R8, $+16
+	JL           l52
+
+l53:
+	VMOVAPS     Z2, Z3
+	VFMADD231PS Z1, Z0, Z3
+	VMOVUPS     Z3, (DI)
+	LEAQ        64(DI), DI
+	LEAQ        -16(R8), R8
+	CMPQ        R8, $+16
+	JGE         l53
+
+l52:
+	CMPQ        R8, $+1
+	JL          l54
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, K1, (DI)
+
+l54:
+	MOVQ n+40(FP), DI
+	LEAQ (AX)(DI*4), AX
+	MOVQ firstStride+48(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ secondStride+56(FP), DI
+	LEAQ (CX)(DI*4), CX
+	MOVQ thirdStride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  l51
+
+l50:
+l43:
+l29:
 l1:
 	VZEROUPPER
 	RET

@@ -149,20 +149,23 @@ l10:
 l3:
 	B l1
 l2:
+	MOVD rightStep+64(FP), R0
+	CMP $1, R0
+	BLT l16
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD rows+24(FP), R3
 	CMP $1, R3
-	BLT l15
-l16:
+	BLT l17
+l18:
 	ADD $0, R0, R4
 	VLD1R (R1), [V0.S4]
 	ADD $0, R2, R5
 	MOVD n+32(FP), R6
 	CMP $4, R6
-	BLT l17
-l18:
+	BLT l19
+l20:
 	FMOVQ 0(R5), F1
 	WORD $0x4e21d402 // V2 = add(0, 1)
 	FMOVQ F2, 0(R4)
@@ -170,10 +173,10 @@ l18:
 	ADD $16, R5, R5
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE l18
-l17:
+	BGE l20
+l19:
 	CMP $1, R6
-	BLT l19
+	BLT l21
 	MOVD R6, R6
 	TBNZ $2, R6, 9(PC)
 	TBZ $1, R6, 6(PC)
@@ -196,7 +199,7 @@ l17:
 	FMOVS F0, (R4)
 	B 2(PC)
 	FMOVQ F0, (R4)
-l19:
+l21:
 	MOVD n+32(FP), R4
 	ADD R4<<2, R0, R16
 	ADD $0, R16, R0
@@ -208,7 +211,59 @@ l19:
 	ADD $0, R16, R2
 	ADD $-1, R3, R3
 	CMP $1, R3
-	BGE l16
+	BGE l18
+l17:
+	B l15
+l16:
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD rows+24(FP), R3
+	CMP $1, R3
+	BLT l22
+l23:
+	ADD $0, R0, R4
+	VLD1R (R1), [V0.S4]
+	VLD1R (R2), [V1.S4]
+	MOVD n+32(FP), R5
+	CMP $4, R5
+	BLT l24
+l25:
+	WORD $0x4e21d402 // V2 = add(0, 1)
+	FMOVQ F2, 0(R4)
+	ADD $16, R4, R4
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l25
+l24:
+	CMP $1, R5
+	BLT l26
+	MOVD R5, R5
+	WORD $0x4e21d400 // V0 = add(0, 1)
+	TBNZ $2, R5, 9(PC)
+	TBZ $1, R5, 6(PC)
+	FMOVD F0, (R4)
+	TBZ $0, R5, 7(PC)
+	ADD $8, R4, R17
+	VST1 V0.S[2], (R17)
+	B 4(PC)
+	FMOVS F0, (R4)
+	B 2(PC)
+	FMOVQ F0, (R4)
+l26:
+	MOVD n+32(FP), R4
+	ADD R4<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD leftStride+40(FP), R4
+	ADD R4<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD rightStride+48(FP), R4
+	ADD R4<<2, R2, R16
+	ADD $0, R16, R2
+	ADD $-1, R3, R3
+	CMP $1, R3
+	BGE l23
+l22:
 l15:
 l1:
 	RET
@@ -360,20 +415,23 @@ l10:
 l3:
 	B l1
 l2:
+	MOVD rightStep+64(FP), R0
+	CMP $1, R0
+	BLT l16
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD rows+24(FP), R3
 	CMP $1, R3
-	BLT l15
-l16:
+	BLT l17
+l18:
 	ADD $0, R0, R4
 	VLD1R (R1), [V0.S4]
 	ADD $0, R2, R5
 	MOVD n+32(FP), R6
 	CMP $4, R6
-	BLT l17
-l18:
+	BLT l19
+l20:
 	FMOVQ 0(R5), F1
 	WORD $0x4ea1d402 // V2 = sub(0, 1)
 	FMOVQ F2, 0(R4)
@@ -381,10 +439,10 @@ l18:
 	ADD $16, R5, R5
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE l18
-l17:
+	BGE l20
+l19:
 	CMP $1, R6
-	BLT l19
+	BLT l21
 	MOVD R6, R6
 	TBNZ $2, R6, 9(PC)
 	TBZ $1, R6, 6(PC)
@@ -407,7 +465,7 @@ l17:
 	FMOVS F0, (R4)
 	B 2(PC)
 	FMOVQ F0, (R4)
-l19:
+l21:
 	MOVD n+32(FP), R4
 	ADD R4<<2, R0, R16
 	ADD $0, R16, R0
@@ -419,7 +477,59 @@ l19:
 	ADD $0, R16, R2
 	ADD $-1, R3, R3
 	CMP $1, R3
-	BGE l16
+	BGE l18
+l17:
+	B l15
+l16:
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD rows+24(FP), R3
+	CMP $1, R3
+	BLT l22
+l23:
+	ADD $0, R0, R4
+	VLD1R (R1), [V0.S4]
+	VLD1R (R2), [V1.S4]
+	MOVD n+32(FP), R5
+	CMP $4, R5
+	BLT l24
+l25:
+	WORD $0x4ea1d402 // V2 = sub(0, 1)
+	FMOVQ F2, 0(R4)
+	ADD $16, R4, R4
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l25
+l24:
+	CMP $1, R5
+	BLT l26
+	MOVD R5, R5
+	WORD $0x4ea1d400 // V0 = sub(0, 1)
+	TBNZ $2, R5, 9(PC)
+	TBZ $1, R5, 6(PC)
+	FMOVD F0, (R4)
+	TBZ $0, R5, 7(PC)
+	ADD $8, R4, R17
+	VST1 V0.S[2], (R17)
+	B 4(PC)
+	FMOVS F0, (R4)
+	B 2(PC)
+	FMOVQ F0, (R4)
+l26:
+	MOVD n+32(FP), R4
+	ADD R4<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD leftStride+40(FP), R4
+	ADD R4<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD rightStride+48(FP), R4
+	ADD R4<<2, R2, R16
+	ADD $0, R16, R2
+	ADD $-1, R3, R3
+	CMP $1, R3
+	BGE l23
+l22:
 l15:
 l1:
 	RET
@@ -571,20 +681,23 @@ l10:
 l3:
 	B l1
 l2:
+	MOVD rightStep+64(FP), R0
+	CMP $1, R0
+	BLT l16
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD rows+24(FP), R3
 	CMP $1, R3
-	BLT l15
-l16:
+	BLT l17
+l18:
 	ADD $0, R0, R4
 	VLD1R (R1), [V0.S4]
 	ADD $0, R2, R5
 	MOVD n+32(FP), R6
 	CMP $4, R6
-	BLT l17
-l18:
+	BLT l19
+l20:
 	FMOVQ 0(R5), F1
 	WORD $0x6e21dc02 // V2 = mul(0, 1)
 	FMOVQ F2, 0(R4)
@@ -592,10 +705,10 @@ l18:
 	ADD $16, R5, R5
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE l18
-l17:
+	BGE l20
+l19:
 	CMP $1, R6
-	BLT l19
+	BLT l21
 	MOVD R6, R6
 	TBNZ $2, R6, 9(PC)
 	TBZ $1, R6, 6(PC)
@@ -618,7 +731,7 @@ l17:
 	FMOVS F0, (R4)
 	B 2(PC)
 	FMOVQ F0, (R4)
-l19:
+l21:
 	MOVD n+32(FP), R4
 	ADD R4<<2, R0, R16
 	ADD $0, R16, R0
@@ -630,7 +743,59 @@ l19:
 	ADD $0, R16, R2
 	ADD $-1, R3, R3
 	CMP $1, R3
-	BGE l16
+	BGE l18
+l17:
+	B l15
+l16:
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD rows+24(FP), R3
+	CMP $1, R3
+	BLT l22
+l23:
+	ADD $0, R0, R4
+	VLD1R (R1), [V0.S4]
+	VLD1R (R2), [V1.S4]
+	MOVD n+32(FP), R5
+	CMP $4, R5
+	BLT l24
+l25:
+	WORD $0x6e21dc02 // V2 = mul(0, 1)
+	FMOVQ F2, 0(R4)
+	ADD $16, R4, R4
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l25
+l24:
+	CMP $1, R5
+	BLT l26
+	MOVD R5, R5
+	WORD $0x6e21dc00 // V0 = mul(0, 1)
+	TBNZ $2, R5, 9(PC)
+	TBZ $1, R5, 6(PC)
+	FMOVD F0, (R4)
+	TBZ $0, R5, 7(PC)
+	ADD $8, R4, R17
+	VST1 V0.S[2], (R17)
+	B 4(PC)
+	FMOVS F0, (R4)
+	B 2(PC)
+	FMOVQ F0, (R4)
+l26:
+	MOVD n+32(FP), R4
+	ADD R4<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD leftStride+40(FP), R4
+	ADD R4<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD rightStride+48(FP), R4
+	ADD R4<<2, R2, R16
+	ADD $0, R16, R2
+	ADD $-1, R3, R3
+	CMP $1, R3
+	BGE l23
+l22:
 l15:
 l1:
 	RET
@@ -782,20 +947,23 @@ l10:
 l3:
 	B l1
 l2:
+	MOVD rightStep+64(FP), R0
+	CMP $1, R0
+	BLT l16
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD rows+24(FP), R3
 	CMP $1, R3
-	BLT l15
-l16:
+	BLT l17
+l18:
 	ADD $0, R0, R4
 	VLD1R (R1), [V0.S4]
 	ADD $0, R2, R5
 	MOVD n+32(FP), R6
 	CMP $4, R6
-	BLT l17
-l18:
+	BLT l19
+l20:
 	FMOVQ 0(R5), F1
 	WORD $0x6e21fc02 // V2 = div(0, 1)
 	FMOVQ F2, 0(R4)
@@ -803,10 +971,10 @@ l18:
 	ADD $16, R5, R5
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE l18
-l17:
+	BGE l20
+l19:
 	CMP $1, R6
-	BLT l19
+	BLT l21
 	MOVD R6, R6
 	TBNZ $2, R6, 9(PC)
 	TBZ $1, R6, 6(PC)
@@ -829,7 +997,7 @@ l17:
 	FMOVS F0, (R4)
 	B 2(PC)
 	FMOVQ F0, (R4)
-l19:
+l21:
 	MOVD n+32(FP), R4
 	ADD R4<<2, R0, R16
 	ADD $0, R16, R0
@@ -841,7 +1009,59 @@ l19:
 	ADD $0, R16, R2
 	ADD $-1, R3, R3
 	CMP $1, R3
-	BGE l16
+	BGE l18
+l17:
+	B l15
+l16:
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD rows+24(FP), R3
+	CMP $1, R3
+	BLT l22
+l23:
+	ADD $0, R0, R4
+	VLD1R (R1), [V0.S4]
+	VLD1R (R2), [V1.S4]
+	MOVD n+32(FP), R5
+	CMP $4, R5
+	BLT l24
+l25:
+	WORD $0x6e21fc02 // V2 = div(0, 1)
+	FMOVQ F2, 0(R4)
+	ADD $16, R4, R4
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l25
+l24:
+	CMP $1, R5
+	BLT l26
+	MOVD R5, R5
+	WORD $0x6e21fc00 // V0 = div(0, 1)
+	TBNZ $2, R5, 9(PC)
+	TBZ $1, R5, 6(PC)
+	FMOVD F0, (R4)
+	TBZ $0, R5, 7(PC)
+	ADD $8, R4, R17
+	VST1 V0.S[2], (R17)
+	B 4(PC)
+	FMOVS F0, (R4)
+	B 2(PC)
+	FMOVQ F0, (R4)
+l26:
+	MOVD n+32(FP), R4
+	ADD R4<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD leftStride+40(FP), R4
+	ADD R4<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD rightStride+48(FP), R4
+	ADD R4<<2, R2, R16
+	ADD $0, R16, R2
+	ADD $-1, R3, R3
+	CMP $1, R3
+	BGE l23
+l22:
 l15:
 l1:
 	RET
@@ -1013,20 +1233,23 @@ l10:
 l3:
 	B l1
 l2:
+	MOVD rightStep+64(FP), R0
+	CMP $1, R0
+	BLT l16
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD rows+24(FP), R3
 	CMP $1, R3
-	BLT l15
-l16:
+	BLT l17
+l18:
 	ADD $0, R0, R4
 	VLD1R (R1), [V0.S4]
 	ADD $0, R2, R5
 	MOVD n+32(FP), R6
 	CMP $4, R6
-	BLT l17
-l18:
+	BLT l19
+l20:
 	FMOVQ 0(R5), F1
 	WORD $0x6ea0e422 // V2 = greater(1, 0)
 	WORD $0x6e601c22 // V2 = select(1, 0)
@@ -1039,10 +1262,10 @@ l18:
 	ADD $16, R5, R5
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE l18
-l17:
+	BGE l20
+l19:
 	CMP $1, R6
-	BLT l19
+	BLT l21
 	MOVD R6, R6
 	TBNZ $2, R6, 9(PC)
 	TBZ $1, R6, 6(PC)
@@ -1070,7 +1293,7 @@ l17:
 	FMOVS F2, (R4)
 	B 2(PC)
 	FMOVQ F2, (R4)
-l19:
+l21:
 	MOVD n+32(FP), R4
 	ADD R4<<2, R0, R16
 	ADD $0, R16, R0
@@ -1082,7 +1305,69 @@ l19:
 	ADD $0, R16, R2
 	ADD $-1, R3, R3
 	CMP $1, R3
-	BGE l16
+	BGE l18
+l17:
+	B l15
+l16:
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD rows+24(FP), R3
+	CMP $1, R3
+	BLT l22
+l23:
+	ADD $0, R0, R4
+	VLD1R (R1), [V0.S4]
+	VLD1R (R2), [V1.S4]
+	MOVD n+32(FP), R5
+	CMP $4, R5
+	BLT l24
+l25:
+	WORD $0x6ea0e422 // V2 = greater(1, 0)
+	WORD $0x6e601c22 // V2 = select(1, 0)
+	VMOV V2.B16, V3.B16
+	WORD $0x4e21e422 // V2 = equal(1, 1)
+	WORD $0x6e611c62 // V2 = select(3, 1)
+	VMOV V2.B16, V4.B16
+	FMOVQ F4, 0(R4)
+	ADD $16, R4, R4
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l25
+l24:
+	CMP $1, R5
+	BLT l26
+	MOVD R5, R5
+	WORD $0x6ea0e422 // V2 = greater(1, 0)
+	WORD $0x6e601c22 // V2 = select(1, 0)
+	VMOV V2.B16, V3.B16
+	WORD $0x4e21e420 // V0 = equal(1, 1)
+	WORD $0x6e611c60 // V0 = select(3, 1)
+	VMOV V0.B16, V2.B16
+	TBNZ $2, R5, 9(PC)
+	TBZ $1, R5, 6(PC)
+	FMOVD F2, (R4)
+	TBZ $0, R5, 7(PC)
+	ADD $8, R4, R17
+	VST1 V2.S[2], (R17)
+	B 4(PC)
+	FMOVS F2, (R4)
+	B 2(PC)
+	FMOVQ F2, (R4)
+l26:
+	MOVD n+32(FP), R4
+	ADD R4<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD leftStride+40(FP), R4
+	ADD R4<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD rightStride+48(FP), R4
+	ADD R4<<2, R2, R16
+	ADD $0, R16, R2
+	ADD $-1, R3, R3
+	CMP $1, R3
+	BGE l23
+l22:
 l15:
 l1:
 	RET
@@ -1254,20 +1539,23 @@ l10:
 l3:
 	B l1
 l2:
+	MOVD rightStep+64(FP), R0
+	CMP $1, R0
+	BLT l16
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD rows+24(FP), R3
 	CMP $1, R3
-	BLT l15
-l16:
+	BLT l17
+l18:
 	ADD $0, R0, R4
 	VLD1R (R1), [V0.S4]
 	ADD $0, R2, R5
 	MOVD n+32(FP), R6
 	CMP $4, R6
-	BLT l17
-l18:
+	BLT l19
+l20:
 	FMOVQ 0(R5), F1
 	WORD $0x6ea1e402 // V2 = greater(0, 1)
 	WORD $0x6e601c22 // V2 = select(1, 0)
@@ -1280,10 +1568,10 @@ l18:
 	ADD $16, R5, R5
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE l18
-l17:
+	BGE l20
+l19:
 	CMP $1, R6
-	BLT l19
+	BLT l21
 	MOVD R6, R6
 	TBNZ $2, R6, 9(PC)
 	TBZ $1, R6, 6(PC)
@@ -1311,7 +1599,7 @@ l17:
 	FMOVS F2, (R4)
 	B 2(PC)
 	FMOVQ F2, (R4)
-l19:
+l21:
 	MOVD n+32(FP), R4
 	ADD R4<<2, R0, R16
 	ADD $0, R16, R0
@@ -1323,7 +1611,69 @@ l19:
 	ADD $0, R16, R2
 	ADD $-1, R3, R3
 	CMP $1, R3
-	BGE l16
+	BGE l18
+l17:
+	B l15
+l16:
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD rows+24(FP), R3
+	CMP $1, R3
+	BLT l22
+l23:
+	ADD $0, R0, R4
+	VLD1R (R1), [V0.S4]
+	VLD1R (R2), [V1.S4]
+	MOVD n+32(FP), R5
+	CMP $4, R5
+	BLT l24
+l25:
+	WORD $0x6ea1e402 // V2 = greater(0, 1)
+	WORD $0x6e601c22 // V2 = select(1, 0)
+	VMOV V2.B16, V3.B16
+	WORD $0x4e21e422 // V2 = equal(1, 1)
+	WORD $0x6e611c62 // V2 = select(3, 1)
+	VMOV V2.B16, V4.B16
+	FMOVQ F4, 0(R4)
+	ADD $16, R4, R4
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l25
+l24:
+	CMP $1, R5
+	BLT l26
+	MOVD R5, R5
+	WORD $0x6ea1e402 // V2 = greater(0, 1)
+	WORD $0x6e601c22 // V2 = select(1, 0)
+	VMOV V2.B16, V3.B16
+	WORD $0x4e21e420 // V0 = equal(1, 1)
+	WORD $0x6e611c60 // V0 = select(3, 1)
+	VMOV V0.B16, V2.B16
+	TBNZ $2, R5, 9(PC)
+	TBZ $1, R5, 6(PC)
+	FMOVD F2, (R4)
+	TBZ $0, R5, 7(PC)
+	ADD $8, R4, R17
+	VST1 V2.S[2], (R17)
+	B 4(PC)
+	FMOVS F2, (R4)
+	B 2(PC)
+	FMOVQ F2, (R4)
+l26:
+	MOVD n+32(FP), R4
+	ADD R4<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD leftStride+40(FP), R4
+	ADD R4<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD rightStride+48(FP), R4
+	ADD R4<<2, R2, R16
+	ADD $0, R16, R2
+	ADD $-1, R3, R3
+	CMP $1, R3
+	BGE l23
+l22:
 l15:
 l1:
 	RET
@@ -1495,20 +1845,23 @@ l10:
 l3:
 	B l1
 l2:
+	MOVD rightStep+64(FP), R0
+	CMP $1, R0
+	BLT l16
 	MOVD dst+0(FP), R0
 	MOVD left+8(FP), R1
 	MOVD right+16(FP), R2
 	MOVD rows+24(FP), R3
 	CMP $1, R3
-	BLT l15
-l16:
+	BLT l17
+l18:
 	ADD $0, R0, R4
 	VLD1R (R1), [V0.S4]
 	ADD $0, R2, R5
 	MOVD n+32(FP), R6
 	CMP $4, R6
-	BLT l17
-l18:
+	BLT l19
+l20:
 	FMOVQ 0(R5), F1
 	MOVD $0x0, R16
 	VDUP R16, V2.S4
@@ -1521,10 +1874,10 @@ l18:
 	ADD $16, R5, R5
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE l18
-l17:
+	BGE l20
+l19:
 	CMP $1, R6
-	BLT l19
+	BLT l21
 	MOVD R6, R6
 	TBNZ $2, R6, 9(PC)
 	TBZ $1, R6, 6(PC)
@@ -1552,7 +1905,7 @@ l17:
 	FMOVS F4, (R4)
 	B 2(PC)
 	FMOVQ F4, (R4)
-l19:
+l21:
 	MOVD n+32(FP), R4
 	ADD R4<<2, R0, R16
 	ADD $0, R16, R0
@@ -1564,7 +1917,1381 @@ l19:
 	ADD $0, R16, R2
 	ADD $-1, R3, R3
 	CMP $1, R3
-	BGE l16
+	BGE l18
+l17:
+	B l15
+l16:
+	MOVD dst+0(FP), R0
+	MOVD left+8(FP), R1
+	MOVD right+16(FP), R2
+	MOVD rows+24(FP), R3
+	CMP $1, R3
+	BLT l22
+l23:
+	ADD $0, R0, R4
+	VLD1R (R1), [V0.S4]
+	VLD1R (R2), [V1.S4]
+	MOVD n+32(FP), R5
+	CMP $4, R5
+	BLT l24
+l25:
+	MOVD $0x0, R16
+	VDUP R16, V2.S4
+	WORD $0x6e21dc03 // V3 = mul(0, 1)
+	WORD $0x6ea0e444 // V4 = greater(2, 0)
+	WORD $0x6e601c64 // V4 = select(3, 0)
+	VMOV V4.B16, V5.B16
+	FMOVQ F5, 0(R4)
+	ADD $16, R4, R4
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE l25
+l24:
+	CMP $1, R5
+	BLT l26
+	MOVD R5, R5
+	MOVD $0x0, R16
+	VDUP R16, V2.S4
+	WORD $0x6e21dc03 // V3 = mul(0, 1)
+	WORD $0x6ea0e441 // V1 = greater(2, 0)
+	WORD $0x6e601c61 // V1 = select(3, 0)
+	VMOV V1.B16, V4.B16
+	TBNZ $2, R5, 9(PC)
+	TBZ $1, R5, 6(PC)
+	FMOVD F4, (R4)
+	TBZ $0, R5, 7(PC)
+	ADD $8, R4, R17
+	VST1 V4.S[2], (R17)
+	B 4(PC)
+	FMOVS F4, (R4)
+	B 2(PC)
+	FMOVQ F4, (R4)
+l26:
+	MOVD n+32(FP), R4
+	ADD R4<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD leftStride+40(FP), R4
+	ADD R4<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD rightStride+48(FP), R4
+	ADD R4<<2, R2, R16
+	ADD $0, R16, R2
+	ADD $-1, R3, R3
+	CMP $1, R3
+	BGE l23
+l22:
 l15:
+l1:
+	RET
+
+// func zipChooseNEON(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int)
+TEXT ·zipChooseNEON(SB), NOSPLIT, $0-96
+	MOVD firstStep+72(FP), R0
+	CMP $1, R0
+	BLT l2
+	MOVD secondStep+80(FP), R0
+	CMP $1, R0
+	BLT l4
+	MOVD thirdStep+88(FP), R0
+	CMP $1, R0
+	BLT l6
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l7
+l8:
+	ADD $0, R0, R5
+	ADD $0, R1, R6
+	ADD $0, R2, R7
+	ADD $0, R3, R8
+	MOVD n+40(FP), R9
+	CMP $4, R9
+	BLT l9
+l10:
+	FMOVQ 0(R6), F0
+	FMOVQ 0(R7), F1
+	FMOVQ 0(R8), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e404 // V4 = equal(0, 3)
+	WORD $0x6e611c44 // V4 = select(2, 1)
+	VMOV V4.B16, V0.B16
+	FMOVQ F0, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $-4, R9, R9
+	CMP $4, R9
+	BGE l10
+l9:
+	CMP $1, R9
+	BLT l11
+	MOVD R9, R9
+	TBNZ $2, R9, 9(PC)
+	TBZ $1, R9, 6(PC)
+	FMOVD (R6), F0
+	TBZ $0, R9, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V0.S[2]
+	B 4(PC)
+	FMOVS (R6), F0
+	B 2(PC)
+	FMOVQ (R6), F0
+	TBNZ $2, R9, 9(PC)
+	TBZ $1, R9, 6(PC)
+	FMOVD (R7), F1
+	TBZ $0, R9, 7(PC)
+	ADD $8, R7, R17
+	VLD1 (R17), V1.S[2]
+	B 4(PC)
+	FMOVS (R7), F1
+	B 2(PC)
+	FMOVQ (R7), F1
+	TBNZ $2, R9, 9(PC)
+	TBZ $1, R9, 6(PC)
+	FMOVD (R8), F2
+	TBZ $0, R9, 7(PC)
+	ADD $8, R8, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R8), F2
+	B 2(PC)
+	FMOVQ (R8), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e404 // V4 = equal(0, 3)
+	WORD $0x6e611c44 // V4 = select(2, 1)
+	VMOV V4.B16, V0.B16
+	TBNZ $2, R9, 9(PC)
+	TBZ $1, R9, 6(PC)
+	FMOVD F0, (R5)
+	TBZ $0, R9, 7(PC)
+	ADD $8, R5, R17
+	VST1 V0.S[2], (R17)
+	B 4(PC)
+	FMOVS F0, (R5)
+	B 2(PC)
+	FMOVQ F0, (R5)
+l11:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l8
+l7:
+	B l5
+l6:
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l12
+l13:
+	ADD $0, R0, R5
+	ADD $0, R1, R6
+	ADD $0, R2, R7
+	VLD1R (R3), [V0.S4]
+	MOVD n+40(FP), R8
+	CMP $4, R8
+	BLT l14
+l15:
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R7), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e424 // V4 = equal(1, 3)
+	WORD $0x6e621c04 // V4 = select(0, 2)
+	VMOV V4.B16, V1.B16
+	FMOVQ F1, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE l15
+l14:
+	CMP $1, R8
+	BLT l16
+	MOVD R8, R8
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R6), F1
+	TBZ $0, R8, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V1.S[2]
+	B 4(PC)
+	FMOVS (R6), F1
+	B 2(PC)
+	FMOVQ (R6), F1
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R7), F2
+	TBZ $0, R8, 7(PC)
+	ADD $8, R7, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R7), F2
+	B 2(PC)
+	FMOVQ (R7), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e424 // V4 = equal(1, 3)
+	WORD $0x6e621c04 // V4 = select(0, 2)
+	VMOV V4.B16, V1.B16
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD F1, (R5)
+	TBZ $0, R8, 7(PC)
+	ADD $8, R5, R17
+	VST1 V1.S[2], (R17)
+	B 4(PC)
+	FMOVS F1, (R5)
+	B 2(PC)
+	FMOVQ F1, (R5)
+l16:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l13
+l12:
+l5:
+	B l3
+l4:
+	MOVD thirdStep+88(FP), R0
+	CMP $1, R0
+	BLT l18
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l19
+l20:
+	ADD $0, R0, R5
+	ADD $0, R1, R6
+	VLD1R (R2), [V0.S4]
+	ADD $0, R3, R7
+	MOVD n+40(FP), R8
+	CMP $4, R8
+	BLT l21
+l22:
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R7), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e424 // V4 = equal(1, 3)
+	WORD $0x6e601c44 // V4 = select(2, 0)
+	VMOV V4.B16, V1.B16
+	FMOVQ F1, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE l22
+l21:
+	CMP $1, R8
+	BLT l23
+	MOVD R8, R8
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R6), F1
+	TBZ $0, R8, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V1.S[2]
+	B 4(PC)
+	FMOVS (R6), F1
+	B 2(PC)
+	FMOVQ (R6), F1
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R7), F2
+	TBZ $0, R8, 7(PC)
+	ADD $8, R7, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R7), F2
+	B 2(PC)
+	FMOVQ (R7), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e424 // V4 = equal(1, 3)
+	WORD $0x6e601c44 // V4 = select(2, 0)
+	VMOV V4.B16, V1.B16
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD F1, (R5)
+	TBZ $0, R8, 7(PC)
+	ADD $8, R5, R17
+	VST1 V1.S[2], (R17)
+	B 4(PC)
+	FMOVS F1, (R5)
+	B 2(PC)
+	FMOVQ F1, (R5)
+l23:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l20
+l19:
+	B l17
+l18:
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l24
+l25:
+	ADD $0, R0, R5
+	ADD $0, R1, R6
+	VLD1R (R2), [V0.S4]
+	VLD1R (R3), [V1.S4]
+	MOVD n+40(FP), R7
+	CMP $4, R7
+	BLT l26
+l27:
+	FMOVQ 0(R6), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e444 // V4 = equal(2, 3)
+	WORD $0x6e601c24 // V4 = select(1, 0)
+	VMOV V4.B16, V2.B16
+	FMOVQ F2, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE l27
+l26:
+	CMP $1, R7
+	BLT l28
+	MOVD R7, R7
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD (R6), F2
+	TBZ $0, R7, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R6), F2
+	B 2(PC)
+	FMOVQ (R6), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e444 // V4 = equal(2, 3)
+	WORD $0x6e601c24 // V4 = select(1, 0)
+	VMOV V4.B16, V2.B16
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD F2, (R5)
+	TBZ $0, R7, 7(PC)
+	ADD $8, R5, R17
+	VST1 V2.S[2], (R17)
+	B 4(PC)
+	FMOVS F2, (R5)
+	B 2(PC)
+	FMOVQ F2, (R5)
+l28:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l25
+l24:
+l17:
+l3:
+	B l1
+l2:
+	MOVD secondStep+80(FP), R0
+	CMP $1, R0
+	BLT l30
+	MOVD thirdStep+88(FP), R0
+	CMP $1, R0
+	BLT l32
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l33
+l34:
+	ADD $0, R0, R5
+	VLD1R (R1), [V0.S4]
+	ADD $0, R2, R6
+	ADD $0, R3, R7
+	MOVD n+40(FP), R8
+	CMP $4, R8
+	BLT l35
+l36:
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R7), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e404 // V4 = equal(0, 3)
+	WORD $0x6e611c44 // V4 = select(2, 1)
+	VMOV V4.B16, V5.B16
+	FMOVQ F5, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE l36
+l35:
+	CMP $1, R8
+	BLT l37
+	MOVD R8, R8
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R6), F1
+	TBZ $0, R8, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V1.S[2]
+	B 4(PC)
+	FMOVS (R6), F1
+	B 2(PC)
+	FMOVQ (R6), F1
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R7), F2
+	TBZ $0, R8, 7(PC)
+	ADD $8, R7, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R7), F2
+	B 2(PC)
+	FMOVQ (R7), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e404 // V4 = equal(0, 3)
+	WORD $0x6e611c44 // V4 = select(2, 1)
+	VMOV V4.B16, V0.B16
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD F0, (R5)
+	TBZ $0, R8, 7(PC)
+	ADD $8, R5, R17
+	VST1 V0.S[2], (R17)
+	B 4(PC)
+	FMOVS F0, (R5)
+	B 2(PC)
+	FMOVQ F0, (R5)
+l37:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l34
+l33:
+	B l31
+l32:
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l38
+l39:
+	ADD $0, R0, R5
+	VLD1R (R1), [V0.S4]
+	ADD $0, R2, R6
+	VLD1R (R3), [V1.S4]
+	MOVD n+40(FP), R7
+	CMP $4, R7
+	BLT l40
+l41:
+	FMOVQ 0(R6), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e404 // V4 = equal(0, 3)
+	WORD $0x6e621c24 // V4 = select(1, 2)
+	VMOV V4.B16, V5.B16
+	FMOVQ F5, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE l41
+l40:
+	CMP $1, R7
+	BLT l42
+	MOVD R7, R7
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD (R6), F2
+	TBZ $0, R7, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R6), F2
+	B 2(PC)
+	FMOVQ (R6), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e404 // V4 = equal(0, 3)
+	WORD $0x6e621c24 // V4 = select(1, 2)
+	VMOV V4.B16, V0.B16
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD F0, (R5)
+	TBZ $0, R7, 7(PC)
+	ADD $8, R5, R17
+	VST1 V0.S[2], (R17)
+	B 4(PC)
+	FMOVS F0, (R5)
+	B 2(PC)
+	FMOVQ F0, (R5)
+l42:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l39
+l38:
+l31:
+	B l29
+l30:
+	MOVD thirdStep+88(FP), R0
+	CMP $1, R0
+	BLT l44
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l45
+l46:
+	ADD $0, R0, R5
+	VLD1R (R1), [V0.S4]
+	VLD1R (R2), [V1.S4]
+	ADD $0, R3, R6
+	MOVD n+40(FP), R7
+	CMP $4, R7
+	BLT l47
+l48:
+	FMOVQ 0(R6), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e404 // V4 = equal(0, 3)
+	WORD $0x6e611c44 // V4 = select(2, 1)
+	VMOV V4.B16, V5.B16
+	FMOVQ F5, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE l48
+l47:
+	CMP $1, R7
+	BLT l49
+	MOVD R7, R7
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD (R6), F2
+	TBZ $0, R7, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R6), F2
+	B 2(PC)
+	FMOVQ (R6), F2
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e404 // V4 = equal(0, 3)
+	WORD $0x6e611c44 // V4 = select(2, 1)
+	VMOV V4.B16, V0.B16
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD F0, (R5)
+	TBZ $0, R7, 7(PC)
+	ADD $8, R5, R17
+	VST1 V0.S[2], (R17)
+	B 4(PC)
+	FMOVS F0, (R5)
+	B 2(PC)
+	FMOVQ F0, (R5)
+l49:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l46
+l45:
+	B l43
+l44:
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l50
+l51:
+	ADD $0, R0, R5
+	VLD1R (R1), [V0.S4]
+	VLD1R (R2), [V1.S4]
+	VLD1R (R3), [V2.S4]
+	MOVD n+40(FP), R6
+	CMP $4, R6
+	BLT l52
+l53:
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e404 // V4 = equal(0, 3)
+	WORD $0x6e611c44 // V4 = select(2, 1)
+	VMOV V4.B16, V5.B16
+	FMOVQ F5, 0(R5)
+	ADD $16, R5, R5
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE l53
+l52:
+	CMP $1, R6
+	BLT l54
+	MOVD R6, R6
+	MOVD $0x0, R16
+	VDUP R16, V3.S4
+	WORD $0x4e23e404 // V4 = equal(0, 3)
+	WORD $0x6e611c44 // V4 = select(2, 1)
+	VMOV V4.B16, V0.B16
+	TBNZ $2, R6, 9(PC)
+	TBZ $1, R6, 6(PC)
+	FMOVD F0, (R5)
+	TBZ $0, R6, 7(PC)
+	ADD $8, R5, R17
+	VST1 V0.S[2], (R17)
+	B 4(PC)
+	FMOVS F0, (R5)
+	B 2(PC)
+	FMOVQ F0, (R5)
+l54:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l51
+l50:
+l43:
+l29:
+l1:
+	RET
+
+// func zipAffineNEON(dst *float32, first *float32, second *float32, third *float32, rows int, n int, firstStride int, secondStride int, thirdStride int, firstStep int, secondStep int, thirdStep int)
+TEXT ·zipAffineNEON(SB), NOSPLIT, $0-96
+	MOVD firstStep+72(FP), R0
+	CMP $1, R0
+	BLT l2
+	MOVD secondStep+80(FP), R0
+	CMP $1, R0
+	BLT l4
+	MOVD thirdStep+88(FP), R0
+	CMP $1, R0
+	BLT l6
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l7
+l8:
+	ADD $0, R0, R5
+	ADD $0, R1, R6
+	ADD $0, R2, R7
+	ADD $0, R3, R8
+	MOVD n+40(FP), R9
+	CMP $4, R9
+	BLT l9
+l10:
+	FMOVQ 0(R6), F0
+	FMOVQ 0(R7), F1
+	FMOVQ 0(R8), F2
+	WORD $0x4e21cc02 // V2 = addProduct(0, 1)
+	FMOVQ F2, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $-4, R9, R9
+	CMP $4, R9
+	BGE l10
+l9:
+	CMP $1, R9
+	BLT l11
+	MOVD R9, R9
+	TBNZ $2, R9, 9(PC)
+	TBZ $1, R9, 6(PC)
+	FMOVD (R6), F0
+	TBZ $0, R9, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V0.S[2]
+	B 4(PC)
+	FMOVS (R6), F0
+	B 2(PC)
+	FMOVQ (R6), F0
+	TBNZ $2, R9, 9(PC)
+	TBZ $1, R9, 6(PC)
+	FMOVD (R7), F1
+	TBZ $0, R9, 7(PC)
+	ADD $8, R7, R17
+	VLD1 (R17), V1.S[2]
+	B 4(PC)
+	FMOVS (R7), F1
+	B 2(PC)
+	FMOVQ (R7), F1
+	TBNZ $2, R9, 9(PC)
+	TBZ $1, R9, 6(PC)
+	FMOVD (R8), F2
+	TBZ $0, R9, 7(PC)
+	ADD $8, R8, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R8), F2
+	B 2(PC)
+	FMOVQ (R8), F2
+	WORD $0x4e21cc02 // V2 = addProduct(0, 1)
+	TBNZ $2, R9, 9(PC)
+	TBZ $1, R9, 6(PC)
+	FMOVD F2, (R5)
+	TBZ $0, R9, 7(PC)
+	ADD $8, R5, R17
+	VST1 V2.S[2], (R17)
+	B 4(PC)
+	FMOVS F2, (R5)
+	B 2(PC)
+	FMOVQ F2, (R5)
+l11:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l8
+l7:
+	B l5
+l6:
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l12
+l13:
+	ADD $0, R0, R5
+	ADD $0, R1, R6
+	ADD $0, R2, R7
+	VLD1R (R3), [V0.S4]
+	MOVD n+40(FP), R8
+	CMP $4, R8
+	BLT l14
+l15:
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R7), F2
+	VMOV V0.B16, V3.B16
+	WORD $0x4e22cc23 // V3 = addProduct(1, 2)
+	FMOVQ F3, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE l15
+l14:
+	CMP $1, R8
+	BLT l16
+	MOVD R8, R8
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R6), F1
+	TBZ $0, R8, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V1.S[2]
+	B 4(PC)
+	FMOVS (R6), F1
+	B 2(PC)
+	FMOVQ (R6), F1
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R7), F2
+	TBZ $0, R8, 7(PC)
+	ADD $8, R7, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R7), F2
+	B 2(PC)
+	FMOVQ (R7), F2
+	WORD $0x4e22cc20 // V0 = addProduct(1, 2)
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD F0, (R5)
+	TBZ $0, R8, 7(PC)
+	ADD $8, R5, R17
+	VST1 V0.S[2], (R17)
+	B 4(PC)
+	FMOVS F0, (R5)
+	B 2(PC)
+	FMOVQ F0, (R5)
+l16:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l13
+l12:
+l5:
+	B l3
+l4:
+	MOVD thirdStep+88(FP), R0
+	CMP $1, R0
+	BLT l18
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l19
+l20:
+	ADD $0, R0, R5
+	ADD $0, R1, R6
+	VLD1R (R2), [V0.S4]
+	ADD $0, R3, R7
+	MOVD n+40(FP), R8
+	CMP $4, R8
+	BLT l21
+l22:
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R7), F2
+	WORD $0x4e20cc22 // V2 = addProduct(1, 0)
+	FMOVQ F2, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE l22
+l21:
+	CMP $1, R8
+	BLT l23
+	MOVD R8, R8
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R6), F1
+	TBZ $0, R8, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V1.S[2]
+	B 4(PC)
+	FMOVS (R6), F1
+	B 2(PC)
+	FMOVQ (R6), F1
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R7), F2
+	TBZ $0, R8, 7(PC)
+	ADD $8, R7, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R7), F2
+	B 2(PC)
+	FMOVQ (R7), F2
+	WORD $0x4e20cc22 // V2 = addProduct(1, 0)
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD F2, (R5)
+	TBZ $0, R8, 7(PC)
+	ADD $8, R5, R17
+	VST1 V2.S[2], (R17)
+	B 4(PC)
+	FMOVS F2, (R5)
+	B 2(PC)
+	FMOVQ F2, (R5)
+l23:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l20
+l19:
+	B l17
+l18:
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l24
+l25:
+	ADD $0, R0, R5
+	ADD $0, R1, R6
+	VLD1R (R2), [V0.S4]
+	VLD1R (R3), [V1.S4]
+	MOVD n+40(FP), R7
+	CMP $4, R7
+	BLT l26
+l27:
+	FMOVQ 0(R6), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x4e20cc43 // V3 = addProduct(2, 0)
+	FMOVQ F3, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE l27
+l26:
+	CMP $1, R7
+	BLT l28
+	MOVD R7, R7
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD (R6), F2
+	TBZ $0, R7, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R6), F2
+	B 2(PC)
+	FMOVQ (R6), F2
+	WORD $0x4e20cc41 // V1 = addProduct(2, 0)
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD F1, (R5)
+	TBZ $0, R7, 7(PC)
+	ADD $8, R5, R17
+	VST1 V1.S[2], (R17)
+	B 4(PC)
+	FMOVS F1, (R5)
+	B 2(PC)
+	FMOVQ F1, (R5)
+l28:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l25
+l24:
+l17:
+l3:
+	B l1
+l2:
+	MOVD secondStep+80(FP), R0
+	CMP $1, R0
+	BLT l30
+	MOVD thirdStep+88(FP), R0
+	CMP $1, R0
+	BLT l32
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l33
+l34:
+	ADD $0, R0, R5
+	VLD1R (R1), [V0.S4]
+	ADD $0, R2, R6
+	ADD $0, R3, R7
+	MOVD n+40(FP), R8
+	CMP $4, R8
+	BLT l35
+l36:
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R7), F2
+	WORD $0x4e21cc02 // V2 = addProduct(0, 1)
+	FMOVQ F2, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE l36
+l35:
+	CMP $1, R8
+	BLT l37
+	MOVD R8, R8
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R6), F1
+	TBZ $0, R8, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V1.S[2]
+	B 4(PC)
+	FMOVS (R6), F1
+	B 2(PC)
+	FMOVQ (R6), F1
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R7), F2
+	TBZ $0, R8, 7(PC)
+	ADD $8, R7, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R7), F2
+	B 2(PC)
+	FMOVQ (R7), F2
+	WORD $0x4e21cc02 // V2 = addProduct(0, 1)
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD F2, (R5)
+	TBZ $0, R8, 7(PC)
+	ADD $8, R5, R17
+	VST1 V2.S[2], (R17)
+	B 4(PC)
+	FMOVS F2, (R5)
+	B 2(PC)
+	FMOVQ F2, (R5)
+l37:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l34
+l33:
+	B l31
+l32:
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l38
+l39:
+	ADD $0, R0, R5
+	VLD1R (R1), [V0.S4]
+	ADD $0, R2, R6
+	VLD1R (R3), [V1.S4]
+	MOVD n+40(FP), R7
+	CMP $4, R7
+	BLT l40
+l41:
+	FMOVQ 0(R6), F2
+	VMOV V1.B16, V3.B16
+	WORD $0x4e22cc03 // V3 = addProduct(0, 2)
+	FMOVQ F3, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE l41
+l40:
+	CMP $1, R7
+	BLT l42
+	MOVD R7, R7
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD (R6), F2
+	TBZ $0, R7, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R6), F2
+	B 2(PC)
+	FMOVQ (R6), F2
+	WORD $0x4e22cc01 // V1 = addProduct(0, 2)
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD F1, (R5)
+	TBZ $0, R7, 7(PC)
+	ADD $8, R5, R17
+	VST1 V1.S[2], (R17)
+	B 4(PC)
+	FMOVS F1, (R5)
+	B 2(PC)
+	FMOVQ F1, (R5)
+l42:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l39
+l38:
+l31:
+	B l29
+l30:
+	MOVD thirdStep+88(FP), R0
+	CMP $1, R0
+	BLT l44
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l45
+l46:
+	ADD $0, R0, R5
+	VLD1R (R1), [V0.S4]
+	VLD1R (R2), [V1.S4]
+	ADD $0, R3, R6
+	MOVD n+40(FP), R7
+	CMP $4, R7
+	BLT l47
+l48:
+	FMOVQ 0(R6), F2
+	WORD $0x4e21cc02 // V2 = addProduct(0, 1)
+	FMOVQ F2, 0(R5)
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE l48
+l47:
+	CMP $1, R7
+	BLT l49
+	MOVD R7, R7
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD (R6), F2
+	TBZ $0, R7, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V2.S[2]
+	B 4(PC)
+	FMOVS (R6), F2
+	B 2(PC)
+	FMOVQ (R6), F2
+	WORD $0x4e21cc02 // V2 = addProduct(0, 1)
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD F2, (R5)
+	TBZ $0, R7, 7(PC)
+	ADD $8, R5, R17
+	VST1 V2.S[2], (R17)
+	B 4(PC)
+	FMOVS F2, (R5)
+	B 2(PC)
+	FMOVQ F2, (R5)
+l49:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l46
+l45:
+	B l43
+l44:
+	MOVD dst+0(FP), R0
+	MOVD first+8(FP), R1
+	MOVD second+16(FP), R2
+	MOVD third+24(FP), R3
+	MOVD rows+32(FP), R4
+	CMP $1, R4
+	BLT l50
+l51:
+	ADD $0, R0, R5
+	VLD1R (R1), [V0.S4]
+	VLD1R (R2), [V1.S4]
+	VLD1R (R3), [V2.S4]
+	MOVD n+40(FP), R6
+	CMP $4, R6
+	BLT l52
+l53:
+	VMOV V2.B16, V3.B16
+	WORD $0x4e21cc03 // V3 = addProduct(0, 1)
+	FMOVQ F3, 0(R5)
+	ADD $16, R5, R5
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE l53
+l52:
+	CMP $1, R6
+	BLT l54
+	MOVD R6, R6
+	WORD $0x4e21cc02 // V2 = addProduct(0, 1)
+	TBNZ $2, R6, 9(PC)
+	TBZ $1, R6, 6(PC)
+	FMOVD F2, (R5)
+	TBZ $0, R6, 7(PC)
+	ADD $8, R5, R17
+	VST1 V2.S[2], (R17)
+	B 4(PC)
+	FMOVS F2, (R5)
+	B 2(PC)
+	FMOVQ F2, (R5)
+l54:
+	MOVD n+40(FP), R5
+	ADD R5<<2, R0, R16
+	ADD $0, R16, R0
+	MOVD firstStride+48(FP), R5
+	ADD R5<<2, R1, R16
+	ADD $0, R16, R1
+	MOVD secondStride+56(FP), R5
+	ADD R5<<2, R2, R16
+	ADD $0, R16, R2
+	MOVD thirdStride+64(FP), R5
+	ADD R5<<2, R3, R16
+	ADD $0, R16, R3
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE l51
+l50:
+l43:
+l29:
 l1:
 	RET

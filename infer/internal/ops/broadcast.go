@@ -74,12 +74,22 @@ func pairwise[T, R any](f func(a, b T) R) block {
 	}
 }
 
+// matrix returns a block of float32 input i.
+func matrix(c *Call, i int, loop *strided.Loop, at *strided.Offsets) kernel.Matrix {
+	return kernel.Matrix{Data: elements[float32](c.In[i])[at[1+i]:], Stride: loop.Rows.Step[1+i], Step: loop.Cols.Step[1+i]}
+}
+
 // zipping is pairwise for a vector kernel.
 func zipping(zip kernel.Zip) block {
 	return func(c *Call, loop *strided.Loop, at strided.Offsets, rows, cols int) {
-		operand := func(i int) kernel.Matrix {
-			return kernel.Matrix{Data: elements[float32](c.In[i-1])[at[i]:], Stride: loop.Rows.Step[i], Step: loop.Cols.Step[i]}
-		}
-		zip.Broadcast(elements[float32](c.Out[0])[at[0]:], operand(1), operand(2), rows, cols)
+		zip.Broadcast(elements[float32](c.Out[0])[at[0]:], matrix(c, 0, loop, &at), matrix(c, 1, loop, &at), rows, cols)
 	}
+}
+
+// zipThree applies a vector kernel to three float32 operands, which broadcast.
+func (p *Plan) zipThree(f func(dst []float32, a, b, c kernel.Matrix, rows, n int), inputs ...*Operand) *Operand {
+	b := block(func(c *Call, loop *strided.Loop, at strided.Offsets, rows, cols int) {
+		f(elements[float32](c.Out[0])[at[0]:], matrix(c, 0, loop, &at), matrix(c, 1, loop, &at), matrix(c, 2, loop, &at), rows, cols)
+	})
+	return p.step(p.broadcast(inputs[0].Shape, inputs[1].Shape, inputs[2].Shape), b.broadcasting, inputs...)
 }

@@ -41,9 +41,14 @@ func elements[T any](t tensor.Tensor) []T { return tensor.Cast[T](t.Bytes) }
 
 func isFloat[T tensor.Number]() bool { return T(1)/2 != 0 }
 
+// fill doubles what it has set, since copy uses vectors and a loop does not.
 func fill[T any](s []T, value T) {
-	for i := range s {
+	done := min(len(s), 16)
+	for i := range done {
 		s[i] = value
+	}
+	for done < len(s) {
+		done += copy(s[done:], s[:done])
 	}
 }
 

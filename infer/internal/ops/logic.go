@@ -3,6 +3,7 @@ package ops
 import (
 	"math"
 
+	"github.com/moot/moot/infer/internal/kernel"
 	"github.com/moot/moot/infer/internal/strided"
 	"github.com/moot/moot/infer/internal/tensor"
 )
@@ -87,6 +88,9 @@ func buildWhere(n *Node) Planner {
 	n.Input(0, Only(tensor.Bool))
 	t := n.Input(1, Any)
 	n.Outputs(n.Input(2, Only(t)))
+	if t == tensor.Float32 {
+		return func(p *Plan) Kernel { return p.Return(p.zipThree(kernel.Choose, p.cast(p.In[0], t), p.In[1], p.In[2])) }
+	}
 	return byWord[block](t, where[uint8], where[uint32], where[uint64]).broadcasting
 }
 

@@ -50,16 +50,13 @@ func (p *Plan) rootMeanSquare(x *Operand, axes []int, epsilon float64) *Operand 
 }
 
 // normalize divides x, centred if asked, by its root mean square over the axes from the given one on.
-// It then applies scale and shift, which may be nil.
+// It then applies scale and shift; both may be nil, or shift alone.
 func (p *Plan) normalize(x *Operand, from int, centred bool, epsilon float64, scale, shift *Operand) *Operand {
 	row := x.Shape[from:]
 	if x.Type == tensor.Float32 {
 		var fusedScale, fusedShift *Operand
-		spansRow := func(v *Operand) bool { return v != nil && slices.Equal(v.Shape, row) }
-		if spansRow(scale) {
-			if fusedScale, scale = scale, nil; spansRow(shift) {
-				fusedShift, shift = shift, nil
-			}
+		if shift != nil && slices.Equal(scale.Shape, row) && slices.Equal(shift.Shape, row) {
+			fusedScale, fusedShift, scale, shift = scale, shift, nil, nil
 		}
 		x = p.byRows(tensor.Count(row), func(c *Call, y, x, scratch []float32, n int) {
 			kernel.Normalization{Centred: centred, Epsilon: float32(epsilon), Scale: In[float32](c, 1), Shift: In[float32](c, 2)}.Apply(y, x, scratch, n)
@@ -80,6 +77,9 @@ func (p *Plan) centre(x *Operand, axes []int) *Operand {
 
 // affine returns x·scale + shift. Either may be nil.
 func (p *Plan) affine(x, scale, shift *Operand) *Operand {
+	if x.Type == tensor.Float32 && scale != nil && shift != nil {
+		return p.zipThree(kernel.Affine, x, scale, shift)
+	}
 	if scale != nil {
 		x = p.do("Mul", x, scale)
 	}

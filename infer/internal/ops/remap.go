@@ -24,18 +24,40 @@ func (p *Plan) remap(x, filling *Operand, sources [][]int) *Operand {
 		return x
 	}
 	return p.step(shape, func(q *Plan) Kernel {
-		m := &remapping{sources: sources[:last+1], shape: shape, from: strided.Dense(x.Shape), to: strided.Dense(shape)}
-		m.runStart, m.runLen = longestRun(sources[last])
-		line := shape[last] * m.to[last]
+		m := newRemapping(shape, x.Shape, sources[:last+1])
+		line := len(m.sources) * m.inner
 		return spread(q.Out[0].Len()/line, line, byWord(x.Type, remapLines[uint8], remapLines[uint32], remapLines[uint64])(m))
 	}, x, filling)
 }
 
 // A remapping is done in lines, each of which covers the last remapped axis and those after it.
 type remapping struct {
-	sources          [][]int
-	shape, from, to  []int // the output's shape; the input's and output's strides
-	runStart, runLen int   // the part of a line that is a plain copy
+	outer            []remappedAxis // those before, with unchanged neighbours merged
+	sources          []int
+	inner            int
+	runStart, runLen int  // the positions in a line that are a plain copy
+	onlyFills        bool // all the others are outside
+}
+
+type remappedAxis struct {
+	length, stride int // in the output; in the input
+	sources        []int
+}
+
+func newRemapping(shape, inputShape []int, sources [][]int) *remapping {
+	last, strides := len(sources)-1, strided.Dense(inputShape)
+	m := &remapping{outer: []remappedAxis{{length: 1}}, sources: sources[last], inner: strides[last]}
+	m.runStart, m.runLen = longestRun(m.sources)
+	others := slices.Concat(m.sources[:m.runStart], m.sources[m.runStart+m.runLen:])
+	m.onlyFills = len(others) > 0 && slices.Max(others) == outside
+	for axis, s := range sources[:last] {
+		if previous := &m.outer[len(m.outer)-1]; s == nil && previous.sources == nil {
+			previous.length, previous.stride = previous.length*shape[axis], strides[axis]
+		} else {
+			m.outer = append(m.outer, remappedAxis{shape[axis], strides[axis], s})
+		}
+	}
+	return m
 }
 
 // longestRun finds the longest stretch of consecutive sources.
@@ -52,66 +74,84 @@ func longestRun(sources []int) (start, length int) {
 	return start, length
 }
 
-// origin returns where in the input a line starts.
-func (m *remapping) origin(line int) int {
-	offset := 0
-	for axis := len(m.sources) - 2; axis >= 0; axis-- {
-		i := line % m.shape[axis]
-		line /= m.shape[axis]
-		if m.sources[axis] != nil {
-			if i = m.sources[axis][i]; i == outside {
-				return outside
+// locate returns where in the input a line starts, and how many lines from it on, up to most,
+// follow one another there too.
+func (m *remapping) locate(line, most int) (origin, count int) {
+	innermost := &m.outer[len(m.outer)-1]
+	i := line % innermost.length
+	count = min(most, innermost.length-i)
+	if s := innermost.sources; s != nil {
+		for k := range count {
+			if s[i+k] != s[i]+k || s[i] == outside {
+				count = max(k, 1)
+				break
 			}
 		}
-		offset += i * m.from[axis]
 	}
-	return offset
+	for _, axis := range slices.Backward(m.outer) {
+		i, line = line%axis.length, line/axis.length
+		if axis.sources != nil {
+			if i = axis.sources[i]; i == outside {
+				return outside, count
+			}
+		}
+		origin += i * axis.stride
+	}
+	return origin, count
 }
 
 func remapLines[T word](m *remapping) span {
-	last := len(m.sources) - 1
-	sources, inner := m.sources[last], m.to[last]
-	size, runEnd := len(sources)*inner, m.runStart+m.runLen
+	const cached = 2048 // Elements that are written in several passes.
+	size, stride, runEnd := len(m.sources)*m.inner, m.outer[len(m.outer)-1].stride, m.runStart+m.runLen
 	return func(c *Call, from, to, _ int) {
 		y, x, filling := elements[T](c.Out[0]), elements[T](c.In[0]), elements[T](c.In[1])[0]
 		previous := outside
-		for i := from; i < to; i++ {
-			line, origin := y[i*size:][:size], m.origin(i)
-			switch origin {
-			case outside:
-				fill(line, filling)
-			case previous:
-				copy(line, y[(i-1)*size:])
+		for i := from; i < to; {
+			origin, count := m.locate(i, min(to-i, max(cached/size, 1)))
+			lines := y[i*size:][:count*size]
+			switch {
+			case origin == outside || m.runLen == 0:
+				fill(lines, filling)
+			case origin == previous:
+				count = 1
+				copy(lines[:size], y[(i-1)*size:])
 			default:
-				if m.runLen > 0 {
-					copy(line[m.runStart*inner:runEnd*inner], x[origin+sources[m.runStart]*inner:])
+				if m.onlyFills {
+					fill(lines, filling)
+				} else {
+					lookUp(lines, x[origin:], m.sources[:m.runStart], count, m.inner, size, stride, filling)
+					lookUp(lines[runEnd*m.inner:], x[origin:], m.sources[runEnd:], count, m.inner, size, stride, filling)
 				}
-				lookUp(line, x[origin:], sources[:m.runStart], inner, filling)
-				lookUp(line[runEnd*inner:], x[origin:], sources[runEnd:], inner, filling)
+				copyRows(lines[m.runStart*m.inner:], x[origin+m.sources[m.runStart]*m.inner:], count, m.runLen*m.inner, size, stride)
 			}
-			previous = origin
+			if i, previous = i+count, origin; origin != outside {
+				previous += (count - 1) * stride
+			}
 		}
 	}
 }
 
-// lookUp sets each group of inner elements in y to the group of x that sources names.
-func lookUp[T word](y, x []T, sources []int, inner int, filling T) {
-	if inner == 1 {
-		y = y[:len(sources)]
-		for i, source := range sources {
-			if uint(source) < uint(len(x)) {
-				y[i] = x[source]
-			} else {
-				y[i] = filling
+// lookUp sets each group of inner elements in y to the group of x that sources names, in count
+// lines that start yStride and xStride elements apart.
+func lookUp[T word](y, x []T, sources []int, count, inner, yStride, xStride int, filling T) {
+	if inner == 1 && count <= len(sources) {
+		for line := range count {
+			to, from := y[line*yStride:][:len(sources)], x[line*xStride:]
+			for i, source := range sources {
+				if to[i] = filling; uint(source) < uint(len(from)) {
+					to[i] = from[source]
+				}
 			}
 		}
 		return
 	}
 	for i, source := range sources {
-		if group := y[i*inner:][:inner]; source == outside {
-			fill(group, filling)
-		} else {
-			copy(group, x[source*inner:])
+		if source != outside {
+			copyRows(y[i*inner:], x[source*inner:], count, inner, yStride, xStride)
+			continue
+		}
+		for line := range count {
+			fill(y[line*yStride+i*inner:][:inner], filling)
 		}
 	}
 }

@@ -37,19 +37,26 @@ func (p *Plan) restride(x *Operand, start int, shape, strides []int) *Operand {
 
 func copier[T word](start int) block {
 	return func(c *Call, loop *strided.Loop, at strided.Offsets, rows, cols int) {
-		y, x, step := elements[T](c.Out[0]), elements[T](c.In[0]), loop.Cols.Step[1]
-		if step == 1 && loop.Rows.Step[1] >= 0 {
+		y, x := elements[T](c.Out[0]), elements[T](c.In[0])
+		if loop.Cols.Step[1] == 1 && loop.Rows.Step[1] >= 0 {
 			copyRows(y[at[0]:], x[start+at[1]:], rows, cols, loop.Rows.Step[0], loop.Rows.Step[1])
 			return
 		}
-		for range rows {
-			row, i := y[at[0]:][:cols], start+at[1]
-			for k := range row {
-				row[k] = x[i]
-				i += step
-			}
-			at.Advance(&loop.Rows, 1)
+		long, short := &loop.Cols, &loop.Rows
+		if cols < 8 && rows > cols {
+			long, short, rows, cols = short, long, cols, rows
 		}
+		for range rows {
+			copyStrided(y, x, at[0], start+at[1], long.Step[0], long.Step[1], cols)
+			at.Advance(short, 1)
+		}
+	}
+}
+
+func copyStrided[T word](y, x []T, to, from, toStep, fromStep, n int) {
+	for range n {
+		y[to] = x[from]
+		to, from = to+toStep, from+fromStep
 	}
 }
 

@@ -48,6 +48,8 @@ func init() {
 		zipping("Max", "max(a, b), or NaN if either is", larger),
 		zipping("Min", "min(a, b), or NaN if either is", smaller),
 		zipping("Leak", "a < 0 ? a·b : a", leak),
+		threeWay("zipChoose", "a == 0 ? c : b", func(m *vm.Machine, a, b, c vec) vec { return m.IfEqual(a, m.Const(0), c, b) }),
+		threeWay("zipAffine", "a·b + c, fused", func(m *vm.Machine, a, b, c vec) vec { return m.AddProduct(c, a, b) }),
 	)
 }
 
@@ -66,43 +68,88 @@ func mapping(name, formula string, f func(functions, vm.Vec) vm.Vec) vm.Kernel {
 		Body: func(m *vm.Machine) {
 			dst, src := m.PtrArg("dst"), m.PtrArg("src")
 			with := functions{m, m.FloatArg("alpha"), m.FloatArg("beta")}
-			m.Sweep(m.IntArg("n"), []vm.Ptr{dst, src}, func(s vm.Span) { s.Store(dst.At(0), f(with, s.Load(src.At(0)))) })
+			strips(m, m.IntArg("n"), interleaved(m), []vm.Ptr{dst, src}, func(s vm.Span, vectors int) {
+				m.Interleave(vectors, func(i int) { s.Store(dst.At(i*m.Lanes), f(with, s.Load(src.At(i*m.Lanes)))) })
+			})
 		},
 	}
+}
+
+// interleaved is how many vectors' worth of an elementary function fit in the registers.
+func interleaved(m *vm.Machine) int { return m.Registers / 8 }
+
+// strips runs body over n elements: several vectors at a time, to hide the latency of long chains,
+// and then one. It advances the pointers past each whole vector.
+func strips(m *vm.Machine, n vm.Int, vectors int, pointers []vm.Ptr, body func(s vm.Span, vectors int)) {
+	if vectors > 1 {
+		m.CountDown(n, vectors*m.Lanes, func() {
+			body(m.Whole(), vectors)
+			for _, p := range pointers {
+				m.Advance(p, vectors*m.Lanes)
+			}
+		})
+	}
+	m.Sweep(n, pointers, func(s vm.Span) { body(s, 1) })
 }
 
 func zipping(name, formula string, op combiner) vm.Kernel {
 	return vm.Kernel{
 		Name: "zip" + name,
 		Doc: fmt.Sprintf(`zip%s sets dst[r*n+i], for r < rows and i < n, to %s, where
-a is left[r*leftStride+i*leftStep] and b likewise. The steps are 1, or one of them is 0.`, name, formula),
+a is left[r*leftStride+i*leftStep] and b likewise. The steps are 0 or 1.`, name, formula),
 		Params: "dst, left, right *float32, rows, n, leftStride, rightStride, leftStep, rightStep int",
 		Body: func(m *vm.Machine) {
-			m.IfAtLeastElse(m.IntArg("leftStep"), 1, func() {
-				m.IfAtLeastElse(m.IntArg("rightStep"), 1, func() { zipRows(m, op, true, true) }, func() { zipRows(m, op, true, false) })
-			}, func() { zipRows(m, op, false, true) })
+			zip(m, []string{"left", "right"}, nil, func(v []vm.Vec) vm.Vec { return op(m, v[0], v[1]) })
 		},
 	}
 }
 
-func zipRows(m *vm.Machine, op combiner, leftMoves, rightMoves bool) {
-	dstRow, leftRow, rightRow := m.PtrArg("dst"), m.PtrArg("left"), m.PtrArg("right")
+// threeWay describes a kernel with three operands, each read as those of zipping are.
+func threeWay(name, formula string, op func(m *vm.Machine, a, b, c vm.Vec) vm.Vec) vm.Kernel {
+	return vm.Kernel{
+		Name: name,
+		Doc: fmt.Sprintf(`%s sets dst[r*n+i], for r < rows and i < n, to %s, where
+a is first[r*firstStride+i*firstStep], and b and c likewise. The steps are 0 or 1.`, name, formula),
+		Params: "dst, first, second, third *float32, rows, n, firstStride, secondStride, thirdStride, firstStep, secondStep, thirdStep int",
+		Body: func(m *vm.Machine) {
+			zip(m, []string{"first", "second", "third"}, nil, func(v []vm.Vec) vm.Vec { return op(m, v[0], v[1], v[2]) })
+		},
+	}
+}
+
+// zip branches to a loop for each combination of the operands' steps. moves holds those decided so far.
+func zip(m *vm.Machine, operands []string, moves []bool, op func([]vm.Vec) vm.Vec) {
+	if len(moves) < len(operands) {
+		m.IfAtLeastElse(m.IntArg(operands[len(moves)]+"Step"), 1,
+			func() { zip(m, operands, append(moves, true), op) }, func() { zip(m, operands, append(moves, false), op) })
+		return
+	}
+	dstRow, rows := m.PtrArg("dst"), make([]vm.Ptr, len(operands))
+	for i, name := range operands {
+		rows[i] = m.PtrArg(name)
+	}
 	m.CountDown(m.IntArg("rows"), 1, func() {
-		dst := m.Address(dstRow.At(0))
+		dst, sources, values := m.Address(dstRow.At(0)), make([]vm.Ptr, len(rows)), make([]vm.Vec, len(rows))
 		moving := []vm.Ptr{dst}
-		operand := func(row vm.Ptr, moves bool) func(vm.Span) vm.Vec {
-			if !moves {
-				v := m.Broadcast(row.At(0))
-				return func(vm.Span) vm.Vec { return v }
+		for i, row := range rows {
+			if moves[i] {
+				sources[i] = m.Address(row.At(0))
+				moving = append(moving, sources[i])
+			} else {
+				values[i] = m.Broadcast(row.At(0))
 			}
-			p := m.Address(row.At(0))
-			moving = append(moving, p)
-			return func(s vm.Span) vm.Vec { return s.Load(p.At(0)) }
 		}
-		a, b := operand(leftRow, leftMoves), operand(rightRow, rightMoves)
-		m.Sweep(m.IntArg("n"), moving, func(s vm.Span) { s.Store(dst.At(0), op(m, a(s), b(s))) })
+		m.Sweep(m.IntArg("n"), moving, func(s vm.Span) {
+			for i, source := range sources {
+				if moves[i] {
+					values[i] = s.Load(source.At(0))
+				}
+			}
+			s.Store(dst.At(0), op(values))
+		})
 		m.AdvanceBy(dstRow, m.IntArg("n"))
-		m.AdvanceBy(leftRow, m.IntArg("leftStride"))
-		m.AdvanceBy(rightRow, m.IntArg("rightStride"))
+		for i, name := range operands {
+			m.AdvanceBy(rows[i], m.IntArg(name+"Stride"))
+		}
 	})
 }

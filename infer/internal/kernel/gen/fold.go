@@ -86,18 +86,8 @@ func (f fold) loadFirst(m *vm.Machine, at vm.Mem, n vm.Int) vm.Vec {
 	return m.IfEqual(span.Load(m.PtrArg("ones").At(0)), m.Const(0), m.Const(f.neutral), span.Load(at))
 }
 
-// strips runs body over n columns: four vectors at a time, to hide the latency of a running
-// result, and then one. Each call advances the pointers.
-func strips(m *vm.Machine, n vm.Int, pointers []vm.Ptr, body func(s vm.Span, vectors int)) {
-	const wide = 4
-	m.CountDown(n, wide*m.Lanes, func() {
-		body(m.Whole(), wide)
-		for _, p := range pointers {
-			m.Advance(p, wide*m.Lanes)
-		}
-	})
-	m.Sweep(n, pointers, func(s vm.Span) { body(s, 1) })
-}
+// totalsAtOnce hides the latency of a running result.
+const totalsAtOnce = 4
 
 // totals are running results, for consecutive vectors of an output.
 type totals []vm.Vec
@@ -126,7 +116,7 @@ for b < count and i < n.`, f.name),
 			dstBlock, srcBlock, stride := m.PtrArg("dst"), m.PtrArg("src"), m.IntArg("stride")
 			m.CountDown(m.IntArg("count"), 1, func() {
 				dst, top := m.Address(dstBlock.At(0)), m.Address(srcBlock.At(0))
-				strips(m, m.IntArg("n"), []vm.Ptr{dst, top}, func(s vm.Span, vectors int) {
+				strips(m, m.IntArg("n"), totalsAtOnce, []vm.Ptr{dst, top}, func(s vm.Span, vectors int) {
 					results, src := newTotals(m, vectors, f.neutral), m.Address(top.At(0))
 					m.CountDown(m.IntArg("rows"), 1, func() {
 						for i, result := range results {
@@ -147,7 +137,7 @@ func blend(m *vm.Machine) {
 	dstRow, rowWeights, rowOffsets := m.PtrArg("dst"), m.PtrArg("weights"), m.PtrArg("offsets")
 	m.CountDown(m.IntArg("rows"), 1, func() {
 		dst, src := m.Address(dstRow.At(0)), m.PtrArg("src")
-		strips(m, m.IntArg("n"), []vm.Ptr{dst, src}, func(s vm.Span, vectors int) {
+		strips(m, m.IntArg("n"), totalsAtOnce, []vm.Ptr{dst, src}, func(s vm.Span, vectors int) {
 			sums, weights, offsets := newTotals(m, vectors, 0), m.Address(rowWeights.At(0)), m.Address(rowOffsets.At(0))
 			m.CountDown(m.IntArg("taps"), 1, func() {
 				weight, offset := m.Broadcast(weights.At(0)), m.LoadInt(offsets.At(0))
