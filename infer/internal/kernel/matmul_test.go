@@ -9,7 +9,10 @@ import (
 func TestMatMul(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rows := rapid.OneOf(rapid.IntRange(1, 20), rapid.IntRange(blockRows-1, blockRows+2)).Draw(t, "rows")
-		k := rapid.OneOf(rapid.IntRange(0, 20), rapid.IntRange(blockDepth-1, 2*blockDepth+1)).Draw(t, "k")
+		k := rapid.IntRange(0, 20).Draw(t, "k")
+		if rows < 10 {
+			k += rapid.SampledFrom([]int{0, blockDepth - 1, 2*blockDepth - 1}).Draw(t, "blocks")
+		}
 		n, transposed := rapid.IntRange(1, 140).Draw(t, "n"), rapid.Bool().Draw(t, "transposed")
 		b, start := random(2, k*n), random(3, rows*n)
 		p := Product{A: random(1, rows*k), Rows: rows, Clamp: NoClamp, Accumulate: rapid.Bool().Draw(t, "accumulate")}
@@ -35,7 +38,7 @@ func TestMatMul(t *testing.T) {
 		}
 
 		parts := 0 // another number on each set
-		checkEverySet(t, want, 5e-5, func(dst []float32) {
+		checkEverySet(t, want, 2e-7*float64(k+10), func(dst []float32) {
 			m := NewMatMul(k, n)
 			packed, whole := guarded(m.PackedLen())
 			m.Pack(packed, b, transposed)

@@ -147,7 +147,7 @@ type routines struct {
 	//	if finish >= 1 { sum = min(high, max(low, sum)) }
 	//	c[row.c+n] = sum
 	//
-	// It reads b in whole vectors.
+	// It reads b in whole vectors. row.start must be 0 in every row, or else increasing.
 	product [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32)
 
 	// depthwise is product with a[row.a+step.a+n] in place of a[row.a+step.a].

@@ -115,20 +115,26 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), DI
-	MOVQ       depth+64(FP), R8
-	CMPQ       R8, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), DI
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R9
 	VMOVUPS      (DI)(R9*4), Y0
 	MOVLQSX      (DX), R9
@@ -139,12 +145,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R8), R8
 	CMPQ         R8, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -160,9 +166,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y3
 	VADDPS     Y3, Y2, Y2
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y3
 	VMAXPS       Y1, Y0, Y4
@@ -170,18 +176,18 @@ l5:
 	VMAXPS       Y2, Y0, Y0
 	VMINPS       Y0, Y3, Y2
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
 	MOVLQSX 16(AX), DX
 	VMOVUPS Y2, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -195,7 +201,7 @@ l8:
 	MOVLQSX    16(AX), DX
 	VMASKMOVPS Y2, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -224,24 +230,31 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y3
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R8
-	MOVQ       depth+64(FP), R9
-	CMPQ       R9, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R8
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R10
 	VMOVUPS      (R8)(R10*4), Y0
 	MOVLQSX      (DX), R10
@@ -254,12 +267,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -278,9 +291,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y4
 	VADDPS     Y4, Y3, Y3
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y4
 	VMAXPS       Y1, Y0, Y5
@@ -290,10 +303,10 @@ l5:
 	VMAXPS       Y3, Y0, Y0
 	VMINPS       Y0, Y4, Y3
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -301,9 +314,9 @@ l6:
 	VMOVUPS Y2, (CX)(DX*4)
 	MOVLQSX 28(AX), DX
 	VMOVUPS Y3, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -319,7 +332,7 @@ l8:
 	MOVLQSX    28(AX), DX
 	VMASKMOVPS Y3, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -348,28 +361,36 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y3
 	MOVLQSX    44(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y4
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R9
-	MOVQ       depth+64(FP), R10
-	CMPQ       R10, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R9
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R11
 	VMOVUPS      (R9)(R11*4), Y0
 	MOVLQSX      (DX), R11
@@ -384,12 +405,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -411,9 +432,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y5
 	VADDPS     Y5, Y4, Y4
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y5
 	VMAXPS       Y1, Y0, Y6
@@ -425,10 +446,10 @@ l5:
 	VMAXPS       Y4, Y0, Y0
 	VMINPS       Y0, Y5, Y4
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -438,9 +459,9 @@ l6:
 	VMOVUPS Y3, (CX)(DX*4)
 	MOVLQSX 40(AX), DX
 	VMOVUPS Y4, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -458,7 +479,7 @@ l8:
 	MOVLQSX    40(AX), DX
 	VMASKMOVPS Y4, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -487,6 +508,13 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
@@ -495,24 +523,26 @@ l2:
 	VMASKMOVPS (CX)(DX*4), Y0, Y4
 	MOVLQSX    56(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y5
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R10
-	MOVQ       depth+64(FP), R11
-	CMPQ       R11, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R10
+	MOVQ    depth+64(FP), R11
+	CMPQ    R11, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R12
 	VMOVUPS      (R10)(R12*4), Y0
 	MOVLQSX      (DX), R12
@@ -529,12 +559,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -559,9 +589,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y6
 	VADDPS     Y6, Y5, Y5
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y6
 	VMAXPS       Y1, Y0, Y7
@@ -575,10 +605,10 @@ l5:
 	VMAXPS       Y5, Y0, Y0
 	VMINPS       Y0, Y6, Y5
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -590,9 +620,9 @@ l6:
 	VMOVUPS Y4, (CX)(DX*4)
 	MOVLQSX 52(AX), DX
 	VMOVUPS Y5, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -612,7 +642,7 @@ l8:
 	MOVLQSX    52(AX), DX
 	VMASKMOVPS Y5, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 60(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -641,6 +671,14 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	VMOVAPS    Y1, Y6
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
@@ -651,26 +689,28 @@ l2:
 	VMASKMOVPS (CX)(DX*4), Y0, Y5
 	MOVLQSX    68(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y6
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), R10
-	MOVLQSX    60(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R11
-	MOVQ       depth+64(FP), R12
-	CMPQ       R12, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R11
+	MOVQ    depth+64(FP), R12
+	CMPQ    R12, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R13
 	VMOVUPS      (R11)(R13*4), Y0
 	MOVLQSX      (DX), R13
@@ -689,12 +729,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -722,9 +762,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y7
 	VADDPS     Y7, Y6, Y6
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y7
 	VMAXPS       Y1, Y0, Y8
@@ -740,10 +780,10 @@ l5:
 	VMAXPS       Y6, Y0, Y0
 	VMINPS       Y0, Y7, Y6
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -757,9 +797,9 @@ l6:
 	VMOVUPS Y5, (CX)(DX*4)
 	MOVLQSX 64(AX), DX
 	VMOVUPS Y6, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -781,7 +821,7 @@ l8:
 	MOVLQSX    64(AX), DX
 	VMASKMOVPS Y6, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 72(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -810,6 +850,15 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	VMOVAPS    Y1, Y6
+	VMOVAPS    Y1, Y7
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
@@ -822,28 +871,30 @@ l2:
 	VMASKMOVPS (CX)(DX*4), Y0, Y6
 	MOVLQSX    80(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y7
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), R10
-	MOVLQSX    60(AX), DX
-	LEAQ       (CX)(DX*4), R11
-	MOVLQSX    72(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R12
-	MOVQ       depth+64(FP), R13
-	CMPQ       R13, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R12
+	MOVQ    depth+64(FP), R13
+	CMPQ    R13, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R14
 	VMOVUPS      (R12)(R14*4), Y0
 	MOVLQSX      (DX), R14
@@ -864,12 +915,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R13), R13
 	CMPQ         R13, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -900,9 +951,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y8
 	VADDPS     Y8, Y7, Y7
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y8
 	VMAXPS       Y1, Y0, Y9
@@ -920,10 +971,10 @@ l5:
 	VMAXPS       Y7, Y0, Y0
 	VMINPS       Y0, Y8, Y7
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -939,9 +990,9 @@ l6:
 	VMOVUPS Y6, (CX)(DX*4)
 	MOVLQSX 76(AX), DX
 	VMOVUPS Y7, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -965,7 +1016,7 @@ l8:
 	MOVLQSX    76(AX), DX
 	VMASKMOVPS Y7, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 84(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -994,6 +1045,16 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	VMOVAPS    Y1, Y6
+	VMOVAPS    Y1, Y7
+	VMOVAPS    Y1, Y8
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
@@ -1008,30 +1069,32 @@ l2:
 	VMASKMOVPS (CX)(DX*4), Y0, Y7
 	MOVLQSX    92(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y8
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), R10
-	MOVLQSX    60(AX), DX
-	LEAQ       (CX)(DX*4), R11
-	MOVLQSX    72(AX), DX
-	LEAQ       (CX)(DX*4), R12
-	MOVLQSX    84(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R13
-	MOVQ       depth+64(FP), R14
-	CMPQ       R14, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), R12
+	MOVLQSX 84(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R13
+	MOVQ    depth+64(FP), R14
+	CMPQ    R14, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R15
 	VMOVUPS      (R13)(R15*4), Y0
 	MOVLQSX      (DX), R15
@@ -1054,12 +1117,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -1093,9 +1156,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y9
 	VADDPS     Y9, Y8, Y8
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y9
 	VMAXPS       Y1, Y0, Y10
@@ -1115,10 +1178,10 @@ l5:
 	VMAXPS       Y8, Y0, Y0
 	VMINPS       Y0, Y9, Y8
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -1136,9 +1199,9 @@ l6:
 	VMOVUPS Y7, (CX)(DX*4)
 	MOVLQSX 88(AX), DX
 	VMOVUPS Y8, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -1164,7 +1227,7 @@ l8:
 	MOVLQSX    88(AX), DX
 	VMASKMOVPS Y8, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 96(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -1296,41 +1359,48 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y2
+	VMOVAPS    Y1, Y2
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y3
+	VMOVAPS    Y3, Y4
 	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y3
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y4
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), DI
-	MOVQ       depth+64(FP), R8
-	CMPQ       R8, $+1
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y4
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), DI
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R9
 	VMOVUPS      (DI)(R9*4), Y0
 	VMOVUPS      32(DI)(R9*4), Y5
 	MOVLQSX      (DX), R9
 	VBROADCASTSS (SI)(R9*4), Y6
 	VFMADD231PS  Y0, Y6, Y1
-	VFMADD231PS  Y5, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
 	VBROADCASTSS (CX)(R9*4), Y6
-	VFMADD231PS  Y0, Y6, Y3
+	VFMADD231PS  Y0, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y4
 	LEAQ         8(DX), DX
 	LEAQ         -1(R8), R8
 	CMPQ         R8, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -1343,41 +1413,41 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y5
 	VADDPS     Y5, Y1, Y1
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y5
-	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
 	MOVLQSX    16(AX), SI
 	VMOVUPS    (DX)(SI*4), Y5
-	VADDPS     Y5, Y3, Y3
+	VADDPS     Y5, Y2, Y2
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y5
 	VADDPS     Y5, Y4, Y4
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y5
 	VMAXPS       Y1, Y0, Y6
 	VMINPS       Y6, Y5, Y1
-	VMAXPS       Y2, Y0, Y6
-	VMINPS       Y6, Y5, Y2
 	VMAXPS       Y3, Y0, Y6
 	VMINPS       Y6, Y5, Y3
+	VMAXPS       Y2, Y0, Y6
+	VMINPS       Y6, Y5, Y2
 	VMAXPS       Y4, Y0, Y0
 	VMINPS       Y0, Y5, Y4
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
+	VMOVUPS Y3, 32(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Y3, (CX)(DX*4)
+	VMOVUPS Y2, (CX)(DX*4)
 	VMOVUPS Y4, 32(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -1388,12 +1458,12 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMASKMOVPS Y2, Y0, 32(CX)(DX*4)
+	VMASKMOVPS Y3, Y0, 32(CX)(DX*4)
 	MOVLQSX    16(AX), DX
-	VMOVUPS    Y3, (CX)(DX*4)
+	VMOVUPS    Y2, (CX)(DX*4)
 	VMASKMOVPS Y4, Y0, 32(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -1422,49 +1492,58 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y2
-	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y3
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
 	VMASKMOVPS 32(CX)(DX*4), Y0, Y4
-	MOVLQSX    32(AX), DX
-	VMOVUPS    (CX)(DX*4), Y5
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y6
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R8
-	MOVQ       depth+64(FP), R9
-	CMPQ       R9, $+1
+	VMOVAPS    Y4, Y5
+	VMOVAPS    Y4, Y6
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y5
+	MOVLQSX    32(AX), DX
+	VMOVUPS    (CX)(DX*4), Y3
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y6
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R8
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R10
 	VMOVUPS      (R8)(R10*4), Y0
 	VMOVUPS      32(R8)(R10*4), Y7
 	MOVLQSX      (DX), R10
 	VBROADCASTSS (SI)(R10*4), Y8
 	VFMADD231PS  Y0, Y8, Y1
-	VFMADD231PS  Y7, Y8, Y2
-	VBROADCASTSS (DI)(R10*4), Y8
-	VFMADD231PS  Y0, Y8, Y3
 	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (DI)(R10*4), Y8
+	VFMADD231PS  Y0, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y5
 	VBROADCASTSS (CX)(R10*4), Y8
-	VFMADD231PS  Y0, Y8, Y5
+	VFMADD231PS  Y0, Y8, Y3
 	VFMADD231PS  Y7, Y8, Y6
 	LEAQ         8(DX), DX
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -1477,53 +1556,53 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y7
 	VADDPS     Y7, Y1, Y1
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y7
-	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y4, Y4
 	MOVLQSX    16(AX), SI
+	VMOVUPS    (DX)(SI*4), Y7
+	VADDPS     Y7, Y2, Y2
+	VMASKMOVPS 32(DX)(SI*4), Y0, Y7
+	VADDPS     Y7, Y5, Y5
+	MOVLQSX    28(AX), SI
 	VMOVUPS    (DX)(SI*4), Y7
 	VADDPS     Y7, Y3, Y3
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y7
-	VADDPS     Y7, Y4, Y4
-	MOVLQSX    28(AX), SI
-	VMOVUPS    (DX)(SI*4), Y7
-	VADDPS     Y7, Y5, Y5
-	VMASKMOVPS 32(DX)(SI*4), Y0, Y7
 	VADDPS     Y7, Y6, Y6
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y7
 	VMAXPS       Y1, Y0, Y8
 	VMINPS       Y8, Y7, Y1
-	VMAXPS       Y2, Y0, Y8
-	VMINPS       Y8, Y7, Y2
-	VMAXPS       Y3, Y0, Y8
-	VMINPS       Y8, Y7, Y3
 	VMAXPS       Y4, Y0, Y8
 	VMINPS       Y8, Y7, Y4
+	VMAXPS       Y2, Y0, Y8
+	VMINPS       Y8, Y7, Y2
 	VMAXPS       Y5, Y0, Y8
 	VMINPS       Y8, Y7, Y5
+	VMAXPS       Y3, Y0, Y8
+	VMINPS       Y8, Y7, Y3
 	VMAXPS       Y6, Y0, Y0
 	VMINPS       Y0, Y7, Y6
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Y3, (CX)(DX*4)
 	VMOVUPS Y4, 32(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Y2, (CX)(DX*4)
+	VMOVUPS Y5, 32(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Y5, (CX)(DX*4)
+	VMOVUPS Y3, (CX)(DX*4)
 	VMOVUPS Y6, 32(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -1534,15 +1613,15 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMASKMOVPS Y2, Y0, 32(CX)(DX*4)
-	MOVLQSX    16(AX), DX
-	VMOVUPS    Y3, (CX)(DX*4)
 	VMASKMOVPS Y4, Y0, 32(CX)(DX*4)
+	MOVLQSX    16(AX), DX
+	VMOVUPS    Y2, (CX)(DX*4)
+	VMASKMOVPS Y5, Y0, 32(CX)(DX*4)
 	MOVLQSX    28(AX), DX
-	VMOVUPS    Y5, (CX)(DX*4)
+	VMOVUPS    Y3, (CX)(DX*4)
 	VMASKMOVPS Y6, Y0, 32(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -1571,57 +1650,68 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y2
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y5
+	VMOVAPS    Y5, Y6
+	VMOVAPS    Y5, Y7
+	VMOVAPS    Y5, Y8
 	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y3
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y4
-	MOVLQSX    32(AX), DX
-	VMOVUPS    (CX)(DX*4), Y5
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y6
-	MOVLQSX    44(AX), DX
-	VMOVUPS    (CX)(DX*4), Y7
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y8
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R9
-	MOVQ       depth+64(FP), R10
-	CMPQ       R10, $+1
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y6
+	MOVLQSX    32(AX), DX
+	VMOVUPS    (CX)(DX*4), Y3
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y7
+	MOVLQSX    44(AX), DX
+	VMOVUPS    (CX)(DX*4), Y4
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y8
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R9
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R11
 	VMOVUPS      (R9)(R11*4), Y0
 	VMOVUPS      32(R9)(R11*4), Y9
 	MOVLQSX      (DX), R11
 	VBROADCASTSS (SI)(R11*4), Y10
 	VFMADD231PS  Y0, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y5
 	VBROADCASTSS (DI)(R11*4), Y10
-	VFMADD231PS  Y0, Y10, Y3
-	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS (R8)(R11*4), Y10
-	VFMADD231PS  Y0, Y10, Y5
+	VFMADD231PS  Y0, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (R8)(R11*4), Y10
+	VFMADD231PS  Y0, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y7
 	VBROADCASTSS (CX)(R11*4), Y10
-	VFMADD231PS  Y0, Y10, Y7
+	VFMADD231PS  Y0, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y8
 	LEAQ         8(DX), DX
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -1634,65 +1724,65 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y9
 	VADDPS     Y9, Y1, Y1
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y9
-	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y5, Y5
 	MOVLQSX    16(AX), SI
+	VMOVUPS    (DX)(SI*4), Y9
+	VADDPS     Y9, Y2, Y2
+	VMASKMOVPS 32(DX)(SI*4), Y0, Y9
+	VADDPS     Y9, Y6, Y6
+	MOVLQSX    28(AX), SI
 	VMOVUPS    (DX)(SI*4), Y9
 	VADDPS     Y9, Y3, Y3
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y9
-	VADDPS     Y9, Y4, Y4
-	MOVLQSX    28(AX), SI
-	VMOVUPS    (DX)(SI*4), Y9
-	VADDPS     Y9, Y5, Y5
-	VMASKMOVPS 32(DX)(SI*4), Y0, Y9
-	VADDPS     Y9, Y6, Y6
+	VADDPS     Y9, Y7, Y7
 	MOVLQSX    40(AX), SI
 	VMOVUPS    (DX)(SI*4), Y9
-	VADDPS     Y9, Y7, Y7
+	VADDPS     Y9, Y4, Y4
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y9
 	VADDPS     Y9, Y8, Y8
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y9
 	VMAXPS       Y1, Y0, Y10
 	VMINPS       Y10, Y9, Y1
-	VMAXPS       Y2, Y0, Y10
-	VMINPS       Y10, Y9, Y2
-	VMAXPS       Y3, Y0, Y10
-	VMINPS       Y10, Y9, Y3
-	VMAXPS       Y4, Y0, Y10
-	VMINPS       Y10, Y9, Y4
 	VMAXPS       Y5, Y0, Y10
 	VMINPS       Y10, Y9, Y5
+	VMAXPS       Y2, Y0, Y10
+	VMINPS       Y10, Y9, Y2
 	VMAXPS       Y6, Y0, Y10
 	VMINPS       Y10, Y9, Y6
+	VMAXPS       Y3, Y0, Y10
+	VMINPS       Y10, Y9, Y3
 	VMAXPS       Y7, Y0, Y10
 	VMINPS       Y10, Y9, Y7
+	VMAXPS       Y4, Y0, Y10
+	VMINPS       Y10, Y9, Y4
 	VMAXPS       Y8, Y0, Y0
 	VMINPS       Y0, Y9, Y8
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
+	VMOVUPS Y5, 32(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Y3, (CX)(DX*4)
-	VMOVUPS Y4, 32(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Y5, (CX)(DX*4)
+	VMOVUPS Y2, (CX)(DX*4)
 	VMOVUPS Y6, 32(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Y3, (CX)(DX*4)
+	VMOVUPS Y7, 32(CX)(DX*4)
 	MOVLQSX 40(AX), DX
-	VMOVUPS Y7, (CX)(DX*4)
+	VMOVUPS Y4, (CX)(DX*4)
 	VMOVUPS Y8, 32(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -1703,18 +1793,18 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMASKMOVPS Y2, Y0, 32(CX)(DX*4)
+	VMASKMOVPS Y5, Y0, 32(CX)(DX*4)
 	MOVLQSX    16(AX), DX
-	VMOVUPS    Y3, (CX)(DX*4)
-	VMASKMOVPS Y4, Y0, 32(CX)(DX*4)
-	MOVLQSX    28(AX), DX
-	VMOVUPS    Y5, (CX)(DX*4)
+	VMOVUPS    Y2, (CX)(DX*4)
 	VMASKMOVPS Y6, Y0, 32(CX)(DX*4)
+	MOVLQSX    28(AX), DX
+	VMOVUPS    Y3, (CX)(DX*4)
+	VMASKMOVPS Y7, Y0, 32(CX)(DX*4)
 	MOVLQSX    40(AX), DX
-	VMOVUPS    Y7, (CX)(DX*4)
+	VMOVUPS    Y4, (CX)(DX*4)
 	VMASKMOVPS Y8, Y0, 32(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -1743,65 +1833,78 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y2
-	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y3
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y4
-	MOVLQSX    32(AX), DX
-	VMOVUPS    (CX)(DX*4), Y5
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
 	VMASKMOVPS 32(CX)(DX*4), Y0, Y6
-	MOVLQSX    44(AX), DX
-	VMOVUPS    (CX)(DX*4), Y7
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y8
-	MOVLQSX    56(AX), DX
-	VMOVUPS    (CX)(DX*4), Y9
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y10
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R10
-	MOVQ       depth+64(FP), R11
-	CMPQ       R11, $+1
+	VMOVAPS    Y6, Y7
+	VMOVAPS    Y6, Y8
+	VMOVAPS    Y6, Y9
+	VMOVAPS    Y6, Y10
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y7
+	MOVLQSX    32(AX), DX
+	VMOVUPS    (CX)(DX*4), Y3
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y8
+	MOVLQSX    44(AX), DX
+	VMOVUPS    (CX)(DX*4), Y4
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y9
+	MOVLQSX    56(AX), DX
+	VMOVUPS    (CX)(DX*4), Y5
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y10
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R10
+	MOVQ    depth+64(FP), R11
+	CMPQ    R11, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R12
 	VMOVUPS      (R10)(R12*4), Y0
 	VMOVUPS      32(R10)(R12*4), Y11
 	MOVLQSX      (DX), R12
 	VBROADCASTSS (SI)(R12*4), Y12
 	VFMADD231PS  Y0, Y12, Y1
-	VFMADD231PS  Y11, Y12, Y2
-	VBROADCASTSS (DI)(R12*4), Y12
-	VFMADD231PS  Y0, Y12, Y3
-	VFMADD231PS  Y11, Y12, Y4
-	VBROADCASTSS (R8)(R12*4), Y12
-	VFMADD231PS  Y0, Y12, Y5
 	VFMADD231PS  Y11, Y12, Y6
-	VBROADCASTSS (R9)(R12*4), Y12
-	VFMADD231PS  Y0, Y12, Y7
+	VBROADCASTSS (DI)(R12*4), Y12
+	VFMADD231PS  Y0, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (R8)(R12*4), Y12
+	VFMADD231PS  Y0, Y12, Y3
 	VFMADD231PS  Y11, Y12, Y8
+	VBROADCASTSS (R9)(R12*4), Y12
+	VFMADD231PS  Y0, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y9
 	VBROADCASTSS (CX)(R12*4), Y12
-	VFMADD231PS  Y0, Y12, Y9
+	VFMADD231PS  Y0, Y12, Y5
 	VFMADD231PS  Y11, Y12, Y10
 	LEAQ         8(DX), DX
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -1814,77 +1917,77 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y11
 	VADDPS     Y11, Y1, Y1
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
-	VADDPS     Y11, Y2, Y2
+	VADDPS     Y11, Y6, Y6
 	MOVLQSX    16(AX), SI
+	VMOVUPS    (DX)(SI*4), Y11
+	VADDPS     Y11, Y2, Y2
+	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
+	VADDPS     Y11, Y7, Y7
+	MOVLQSX    28(AX), SI
 	VMOVUPS    (DX)(SI*4), Y11
 	VADDPS     Y11, Y3, Y3
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
+	VADDPS     Y11, Y8, Y8
+	MOVLQSX    40(AX), SI
+	VMOVUPS    (DX)(SI*4), Y11
 	VADDPS     Y11, Y4, Y4
-	MOVLQSX    28(AX), SI
+	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
+	VADDPS     Y11, Y9, Y9
+	MOVLQSX    52(AX), SI
 	VMOVUPS    (DX)(SI*4), Y11
 	VADDPS     Y11, Y5, Y5
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
-	VADDPS     Y11, Y6, Y6
-	MOVLQSX    40(AX), SI
-	VMOVUPS    (DX)(SI*4), Y11
-	VADDPS     Y11, Y7, Y7
-	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
-	VADDPS     Y11, Y8, Y8
-	MOVLQSX    52(AX), SI
-	VMOVUPS    (DX)(SI*4), Y11
-	VADDPS     Y11, Y9, Y9
-	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
 	VADDPS     Y11, Y10, Y10
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y11
 	VMAXPS       Y1, Y0, Y12
 	VMINPS       Y12, Y11, Y1
-	VMAXPS       Y2, Y0, Y12
-	VMINPS       Y12, Y11, Y2
-	VMAXPS       Y3, Y0, Y12
-	VMINPS       Y12, Y11, Y3
-	VMAXPS       Y4, Y0, Y12
-	VMINPS       Y12, Y11, Y4
-	VMAXPS       Y5, Y0, Y12
-	VMINPS       Y12, Y11, Y5
 	VMAXPS       Y6, Y0, Y12
 	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y2, Y0, Y12
+	VMINPS       Y12, Y11, Y2
 	VMAXPS       Y7, Y0, Y12
 	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y3, Y0, Y12
+	VMINPS       Y12, Y11, Y3
 	VMAXPS       Y8, Y0, Y12
 	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y4, Y0, Y12
+	VMINPS       Y12, Y11, Y4
 	VMAXPS       Y9, Y0, Y12
 	VMINPS       Y12, Y11, Y9
+	VMAXPS       Y5, Y0, Y12
+	VMINPS       Y12, Y11, Y5
 	VMAXPS       Y10, Y0, Y0
 	VMINPS       Y0, Y11, Y10
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Y3, (CX)(DX*4)
-	VMOVUPS Y4, 32(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Y5, (CX)(DX*4)
 	VMOVUPS Y6, 32(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Y7, (CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Y2, (CX)(DX*4)
+	VMOVUPS Y7, 32(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Y3, (CX)(DX*4)
 	VMOVUPS Y8, 32(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Y4, (CX)(DX*4)
+	VMOVUPS Y9, 32(CX)(DX*4)
 	MOVLQSX 52(AX), DX
-	VMOVUPS Y9, (CX)(DX*4)
+	VMOVUPS Y5, (CX)(DX*4)
 	VMOVUPS Y10, 32(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -1895,21 +1998,21 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMASKMOVPS Y2, Y0, 32(CX)(DX*4)
-	MOVLQSX    16(AX), DX
-	VMOVUPS    Y3, (CX)(DX*4)
-	VMASKMOVPS Y4, Y0, 32(CX)(DX*4)
-	MOVLQSX    28(AX), DX
-	VMOVUPS    Y5, (CX)(DX*4)
 	VMASKMOVPS Y6, Y0, 32(CX)(DX*4)
-	MOVLQSX    40(AX), DX
-	VMOVUPS    Y7, (CX)(DX*4)
+	MOVLQSX    16(AX), DX
+	VMOVUPS    Y2, (CX)(DX*4)
+	VMASKMOVPS Y7, Y0, 32(CX)(DX*4)
+	MOVLQSX    28(AX), DX
+	VMOVUPS    Y3, (CX)(DX*4)
 	VMASKMOVPS Y8, Y0, 32(CX)(DX*4)
+	MOVLQSX    40(AX), DX
+	VMOVUPS    Y4, (CX)(DX*4)
+	VMASKMOVPS Y9, Y0, 32(CX)(DX*4)
 	MOVLQSX    52(AX), DX
-	VMOVUPS    Y9, (CX)(DX*4)
+	VMOVUPS    Y5, (CX)(DX*4)
 	VMASKMOVPS Y10, Y0, 32(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 60(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -1938,73 +2041,88 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y2
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	VMOVAPS    Y1, Y6
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y7
+	VMOVAPS    Y7, Y8
+	VMOVAPS    Y7, Y9
+	VMOVAPS    Y7, Y10
+	VMOVAPS    Y7, Y11
+	VMOVAPS    Y7, Y12
 	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y3
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y4
-	MOVLQSX    32(AX), DX
-	VMOVUPS    (CX)(DX*4), Y5
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y6
-	MOVLQSX    44(AX), DX
-	VMOVUPS    (CX)(DX*4), Y7
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y8
-	MOVLQSX    56(AX), DX
-	VMOVUPS    (CX)(DX*4), Y9
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y10
-	MOVLQSX    68(AX), DX
-	VMOVUPS    (CX)(DX*4), Y11
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y12
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), R10
-	MOVLQSX    60(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R11
-	MOVQ       depth+64(FP), R12
-	CMPQ       R12, $+1
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y8
+	MOVLQSX    32(AX), DX
+	VMOVUPS    (CX)(DX*4), Y3
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y9
+	MOVLQSX    44(AX), DX
+	VMOVUPS    (CX)(DX*4), Y4
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y10
+	MOVLQSX    56(AX), DX
+	VMOVUPS    (CX)(DX*4), Y5
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y11
+	MOVLQSX    68(AX), DX
+	VMOVUPS    (CX)(DX*4), Y6
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y12
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R11
+	MOVQ    depth+64(FP), R12
+	CMPQ    R12, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R13
 	VMOVUPS      (R11)(R13*4), Y0
 	VMOVUPS      32(R11)(R13*4), Y13
 	MOVLQSX      (DX), R13
 	VBROADCASTSS (SI)(R13*4), Y14
 	VFMADD231PS  Y0, Y14, Y1
-	VFMADD231PS  Y13, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y7
 	VBROADCASTSS (DI)(R13*4), Y14
-	VFMADD231PS  Y0, Y14, Y3
-	VFMADD231PS  Y13, Y14, Y4
-	VBROADCASTSS (R8)(R13*4), Y14
-	VFMADD231PS  Y0, Y14, Y5
-	VFMADD231PS  Y13, Y14, Y6
-	VBROADCASTSS (R9)(R13*4), Y14
-	VFMADD231PS  Y0, Y14, Y7
+	VFMADD231PS  Y0, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y8
-	VBROADCASTSS (R10)(R13*4), Y14
-	VFMADD231PS  Y0, Y14, Y9
+	VBROADCASTSS (R8)(R13*4), Y14
+	VFMADD231PS  Y0, Y14, Y3
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R9)(R13*4), Y14
+	VFMADD231PS  Y0, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y10
+	VBROADCASTSS (R10)(R13*4), Y14
+	VFMADD231PS  Y0, Y14, Y5
+	VFMADD231PS  Y13, Y14, Y11
 	VBROADCASTSS (CX)(R13*4), Y14
-	VFMADD231PS  Y0, Y14, Y11
+	VFMADD231PS  Y0, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y12
 	LEAQ         8(DX), DX
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -2017,89 +2135,89 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y13
 	VADDPS     Y13, Y1, Y1
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
-	VADDPS     Y13, Y2, Y2
+	VADDPS     Y13, Y7, Y7
 	MOVLQSX    16(AX), SI
+	VMOVUPS    (DX)(SI*4), Y13
+	VADDPS     Y13, Y2, Y2
+	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
+	VADDPS     Y13, Y8, Y8
+	MOVLQSX    28(AX), SI
 	VMOVUPS    (DX)(SI*4), Y13
 	VADDPS     Y13, Y3, Y3
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
+	VADDPS     Y13, Y9, Y9
+	MOVLQSX    40(AX), SI
+	VMOVUPS    (DX)(SI*4), Y13
 	VADDPS     Y13, Y4, Y4
-	MOVLQSX    28(AX), SI
+	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
+	VADDPS     Y13, Y10, Y10
+	MOVLQSX    52(AX), SI
 	VMOVUPS    (DX)(SI*4), Y13
 	VADDPS     Y13, Y5, Y5
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
-	VADDPS     Y13, Y6, Y6
-	MOVLQSX    40(AX), SI
-	VMOVUPS    (DX)(SI*4), Y13
-	VADDPS     Y13, Y7, Y7
-	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
-	VADDPS     Y13, Y8, Y8
-	MOVLQSX    52(AX), SI
-	VMOVUPS    (DX)(SI*4), Y13
-	VADDPS     Y13, Y9, Y9
-	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
-	VADDPS     Y13, Y10, Y10
+	VADDPS     Y13, Y11, Y11
 	MOVLQSX    64(AX), SI
 	VMOVUPS    (DX)(SI*4), Y13
-	VADDPS     Y13, Y11, Y11
+	VADDPS     Y13, Y6, Y6
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
 	VADDPS     Y13, Y12, Y12
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y13
 	VMAXPS       Y1, Y0, Y14
 	VMINPS       Y14, Y13, Y1
-	VMAXPS       Y2, Y0, Y14
-	VMINPS       Y14, Y13, Y2
-	VMAXPS       Y3, Y0, Y14
-	VMINPS       Y14, Y13, Y3
-	VMAXPS       Y4, Y0, Y14
-	VMINPS       Y14, Y13, Y4
-	VMAXPS       Y5, Y0, Y14
-	VMINPS       Y14, Y13, Y5
-	VMAXPS       Y6, Y0, Y14
-	VMINPS       Y14, Y13, Y6
 	VMAXPS       Y7, Y0, Y14
 	VMINPS       Y14, Y13, Y7
+	VMAXPS       Y2, Y0, Y14
+	VMINPS       Y14, Y13, Y2
 	VMAXPS       Y8, Y0, Y14
 	VMINPS       Y14, Y13, Y8
+	VMAXPS       Y3, Y0, Y14
+	VMINPS       Y14, Y13, Y3
 	VMAXPS       Y9, Y0, Y14
 	VMINPS       Y14, Y13, Y9
+	VMAXPS       Y4, Y0, Y14
+	VMINPS       Y14, Y13, Y4
 	VMAXPS       Y10, Y0, Y14
 	VMINPS       Y14, Y13, Y10
+	VMAXPS       Y5, Y0, Y14
+	VMINPS       Y14, Y13, Y5
 	VMAXPS       Y11, Y0, Y14
 	VMINPS       Y14, Y13, Y11
+	VMAXPS       Y6, Y0, Y14
+	VMINPS       Y14, Y13, Y6
 	VMAXPS       Y12, Y0, Y0
 	VMINPS       Y0, Y13, Y12
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
+	VMOVUPS Y7, 32(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Y3, (CX)(DX*4)
-	VMOVUPS Y4, 32(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Y5, (CX)(DX*4)
-	VMOVUPS Y6, 32(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Y7, (CX)(DX*4)
+	VMOVUPS Y2, (CX)(DX*4)
 	VMOVUPS Y8, 32(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Y9, (CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Y3, (CX)(DX*4)
+	VMOVUPS Y9, 32(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Y4, (CX)(DX*4)
 	VMOVUPS Y10, 32(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Y5, (CX)(DX*4)
+	VMOVUPS Y11, 32(CX)(DX*4)
 	MOVLQSX 64(AX), DX
-	VMOVUPS Y11, (CX)(DX*4)
+	VMOVUPS Y6, (CX)(DX*4)
 	VMOVUPS Y12, 32(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -2110,24 +2228,24 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMASKMOVPS Y2, Y0, 32(CX)(DX*4)
+	VMASKMOVPS Y7, Y0, 32(CX)(DX*4)
 	MOVLQSX    16(AX), DX
-	VMOVUPS    Y3, (CX)(DX*4)
-	VMASKMOVPS Y4, Y0, 32(CX)(DX*4)
-	MOVLQSX    28(AX), DX
-	VMOVUPS    Y5, (CX)(DX*4)
-	VMASKMOVPS Y6, Y0, 32(CX)(DX*4)
-	MOVLQSX    40(AX), DX
-	VMOVUPS    Y7, (CX)(DX*4)
+	VMOVUPS    Y2, (CX)(DX*4)
 	VMASKMOVPS Y8, Y0, 32(CX)(DX*4)
-	MOVLQSX    52(AX), DX
-	VMOVUPS    Y9, (CX)(DX*4)
+	MOVLQSX    28(AX), DX
+	VMOVUPS    Y3, (CX)(DX*4)
+	VMASKMOVPS Y9, Y0, 32(CX)(DX*4)
+	MOVLQSX    40(AX), DX
+	VMOVUPS    Y4, (CX)(DX*4)
 	VMASKMOVPS Y10, Y0, 32(CX)(DX*4)
+	MOVLQSX    52(AX), DX
+	VMOVUPS    Y5, (CX)(DX*4)
+	VMASKMOVPS Y11, Y0, 32(CX)(DX*4)
 	MOVLQSX    64(AX), DX
-	VMOVUPS    Y11, (CX)(DX*4)
+	VMOVUPS    Y6, (CX)(DX*4)
 	VMASKMOVPS Y12, Y0, 32(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 72(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -2268,46 +2386,54 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMOVUPS    32(CX)(DX*4), Y2
-	VMASKMOVPS 64(CX)(DX*4), Y0, Y3
+	VMOVAPS    Y1, Y2
+	VMOVUPS    32(CX)(DX*4), Y3
+	VMOVAPS    Y3, Y4
+	VMASKMOVPS 64(CX)(DX*4), Y0, Y5
+	VMOVAPS    Y5, Y6
 	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y4
-	VMOVUPS    32(CX)(DX*4), Y5
-	VMASKMOVPS 64(CX)(DX*4), Y0, Y6
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), DI
-	MOVQ       depth+64(FP), R8
-	CMPQ       R8, $+1
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMOVUPS    32(CX)(DX*4), Y4
+	VMASKMOVPS 64(CX)(DX*4), Y0, Y6
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), DI
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      (DX), R9
 	VBROADCASTSS (SI)(R9*4), Y0
 	VBROADCASTSS (CX)(R9*4), Y7
 	MOVLQSX      4(DX), R9
 	VMOVUPS      (DI)(R9*4), Y8
 	VFMADD231PS  Y8, Y0, Y1
-	VFMADD231PS  Y8, Y7, Y4
+	VFMADD231PS  Y8, Y7, Y2
 	VMOVUPS      32(DI)(R9*4), Y8
-	VFMADD231PS  Y8, Y0, Y2
-	VFMADD231PS  Y8, Y7, Y5
-	VMOVUPS      64(DI)(R9*4), Y8
 	VFMADD231PS  Y8, Y0, Y3
+	VFMADD231PS  Y8, Y7, Y4
+	VMOVUPS      64(DI)(R9*4), Y8
+	VFMADD231PS  Y8, Y0, Y5
 	VFMADD231PS  Y8, Y7, Y6
 	LEAQ         8(DX), DX
 	LEAQ         -1(R8), R8
 	CMPQ         R8, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -2320,51 +2446,51 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y7
 	VADDPS     Y7, Y1, Y1
 	VMOVUPS    32(DX)(SI*4), Y7
-	VADDPS     Y7, Y2, Y2
-	VMASKMOVPS 64(DX)(SI*4), Y0, Y7
 	VADDPS     Y7, Y3, Y3
+	VMASKMOVPS 64(DX)(SI*4), Y0, Y7
+	VADDPS     Y7, Y5, Y5
 	MOVLQSX    16(AX), SI
 	VMOVUPS    (DX)(SI*4), Y7
-	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y2, Y2
 	VMOVUPS    32(DX)(SI*4), Y7
-	VADDPS     Y7, Y5, Y5
+	VADDPS     Y7, Y4, Y4
 	VMASKMOVPS 64(DX)(SI*4), Y0, Y7
 	VADDPS     Y7, Y6, Y6
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y7
 	VMAXPS       Y1, Y0, Y8
 	VMINPS       Y8, Y7, Y1
-	VMAXPS       Y2, Y0, Y8
-	VMINPS       Y8, Y7, Y2
 	VMAXPS       Y3, Y0, Y8
 	VMINPS       Y8, Y7, Y3
-	VMAXPS       Y4, Y0, Y8
-	VMINPS       Y8, Y7, Y4
 	VMAXPS       Y5, Y0, Y8
 	VMINPS       Y8, Y7, Y5
+	VMAXPS       Y2, Y0, Y8
+	VMINPS       Y8, Y7, Y2
+	VMAXPS       Y4, Y0, Y8
+	VMINPS       Y8, Y7, Y4
 	VMAXPS       Y6, Y0, Y0
 	VMINPS       Y0, Y7, Y6
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
-	VMOVUPS Y3, 64(CX)(DX*4)
+	VMOVUPS Y3, 32(CX)(DX*4)
+	VMOVUPS Y5, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Y4, (CX)(DX*4)
-	VMOVUPS Y5, 32(CX)(DX*4)
+	VMOVUPS Y2, (CX)(DX*4)
+	VMOVUPS Y4, 32(CX)(DX*4)
 	VMOVUPS Y6, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -2375,14 +2501,14 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMOVUPS    Y2, 32(CX)(DX*4)
-	VMASKMOVPS Y3, Y0, 64(CX)(DX*4)
+	VMOVUPS    Y3, 32(CX)(DX*4)
+	VMASKMOVPS Y5, Y0, 64(CX)(DX*4)
 	MOVLQSX    16(AX), DX
-	VMOVUPS    Y4, (CX)(DX*4)
-	VMOVUPS    Y5, 32(CX)(DX*4)
+	VMOVUPS    Y2, (CX)(DX*4)
+	VMOVUPS    Y4, 32(CX)(DX*4)
 	VMASKMOVPS Y6, Y0, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -2411,30 +2537,41 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMOVUPS    32(CX)(DX*4), Y2
-	VMASKMOVPS 64(CX)(DX*4), Y0, Y3
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVUPS    32(CX)(DX*4), Y4
+	VMOVAPS    Y4, Y5
+	VMOVAPS    Y4, Y6
+	VMASKMOVPS 64(CX)(DX*4), Y0, Y7
+	VMOVAPS    Y7, Y8
+	VMOVAPS    Y7, Y9
 	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y4
-	VMOVUPS    32(CX)(DX*4), Y5
-	VMASKMOVPS 64(CX)(DX*4), Y0, Y6
-	MOVLQSX    32(AX), DX
-	VMOVUPS    (CX)(DX*4), Y7
-	VMOVUPS    32(CX)(DX*4), Y8
-	VMASKMOVPS 64(CX)(DX*4), Y0, Y9
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R8
-	MOVQ       depth+64(FP), R9
-	CMPQ       R9, $+1
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMOVUPS    32(CX)(DX*4), Y5
+	VMASKMOVPS 64(CX)(DX*4), Y0, Y8
+	MOVLQSX    32(AX), DX
+	VMOVUPS    (CX)(DX*4), Y3
+	VMOVUPS    32(CX)(DX*4), Y6
+	VMASKMOVPS 64(CX)(DX*4), Y0, Y9
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R8
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R10
 	VMOVUPS      (R8)(R10*4), Y0
 	VMOVUPS      32(R8)(R10*4), Y10
@@ -2442,25 +2579,25 @@ l4:
 	MOVLQSX      (DX), R10
 	VBROADCASTSS (SI)(R10*4), Y12
 	VFMADD231PS  Y0, Y12, Y1
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y7
 	VBROADCASTSS (DI)(R10*4), Y12
-	VFMADD231PS  Y0, Y12, Y4
+	VFMADD231PS  Y0, Y12, Y2
 	VFMADD231PS  Y10, Y12, Y5
-	VFMADD231PS  Y11, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y8
 	VBROADCASTSS (CX)(R10*4), Y12
-	VFMADD231PS  Y0, Y12, Y7
-	VFMADD231PS  Y10, Y12, Y8
+	VFMADD231PS  Y0, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y9
 	LEAQ         8(DX), DX
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -2473,68 +2610,68 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y10
 	VADDPS     Y10, Y1, Y1
 	VMOVUPS    32(DX)(SI*4), Y10
-	VADDPS     Y10, Y2, Y2
+	VADDPS     Y10, Y4, Y4
 	VMASKMOVPS 64(DX)(SI*4), Y0, Y10
-	VADDPS     Y10, Y3, Y3
+	VADDPS     Y10, Y7, Y7
 	MOVLQSX    16(AX), SI
 	VMOVUPS    (DX)(SI*4), Y10
-	VADDPS     Y10, Y4, Y4
+	VADDPS     Y10, Y2, Y2
 	VMOVUPS    32(DX)(SI*4), Y10
 	VADDPS     Y10, Y5, Y5
 	VMASKMOVPS 64(DX)(SI*4), Y0, Y10
-	VADDPS     Y10, Y6, Y6
+	VADDPS     Y10, Y8, Y8
 	MOVLQSX    28(AX), SI
 	VMOVUPS    (DX)(SI*4), Y10
-	VADDPS     Y10, Y7, Y7
+	VADDPS     Y10, Y3, Y3
 	VMOVUPS    32(DX)(SI*4), Y10
-	VADDPS     Y10, Y8, Y8
+	VADDPS     Y10, Y6, Y6
 	VMASKMOVPS 64(DX)(SI*4), Y0, Y10
 	VADDPS     Y10, Y9, Y9
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y10
 	VMAXPS       Y1, Y0, Y11
 	VMINPS       Y11, Y10, Y1
-	VMAXPS       Y2, Y0, Y11
-	VMINPS       Y11, Y10, Y2
-	VMAXPS       Y3, Y0, Y11
-	VMINPS       Y11, Y10, Y3
 	VMAXPS       Y4, Y0, Y11
 	VMINPS       Y11, Y10, Y4
-	VMAXPS       Y5, Y0, Y11
-	VMINPS       Y11, Y10, Y5
-	VMAXPS       Y6, Y0, Y11
-	VMINPS       Y11, Y10, Y6
 	VMAXPS       Y7, Y0, Y11
 	VMINPS       Y11, Y10, Y7
+	VMAXPS       Y2, Y0, Y11
+	VMINPS       Y11, Y10, Y2
+	VMAXPS       Y5, Y0, Y11
+	VMINPS       Y11, Y10, Y5
 	VMAXPS       Y8, Y0, Y11
 	VMINPS       Y11, Y10, Y8
+	VMAXPS       Y3, Y0, Y11
+	VMINPS       Y11, Y10, Y3
+	VMAXPS       Y6, Y0, Y11
+	VMINPS       Y11, Y10, Y6
 	VMAXPS       Y9, Y0, Y0
 	VMINPS       Y0, Y10, Y9
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
-	VMOVUPS Y3, 64(CX)(DX*4)
+	VMOVUPS Y4, 32(CX)(DX*4)
+	VMOVUPS Y7, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Y4, (CX)(DX*4)
+	VMOVUPS Y2, (CX)(DX*4)
 	VMOVUPS Y5, 32(CX)(DX*4)
-	VMOVUPS Y6, 64(CX)(DX*4)
+	VMOVUPS Y8, 64(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Y7, (CX)(DX*4)
-	VMOVUPS Y8, 32(CX)(DX*4)
+	VMOVUPS Y3, (CX)(DX*4)
+	VMOVUPS Y6, 32(CX)(DX*4)
 	VMOVUPS Y9, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -2545,18 +2682,18 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMOVUPS    Y2, 32(CX)(DX*4)
-	VMASKMOVPS Y3, Y0, 64(CX)(DX*4)
+	VMOVUPS    Y4, 32(CX)(DX*4)
+	VMASKMOVPS Y7, Y0, 64(CX)(DX*4)
 	MOVLQSX    16(AX), DX
-	VMOVUPS    Y4, (CX)(DX*4)
+	VMOVUPS    Y2, (CX)(DX*4)
 	VMOVUPS    Y5, 32(CX)(DX*4)
-	VMASKMOVPS Y6, Y0, 64(CX)(DX*4)
+	VMASKMOVPS Y8, Y0, 64(CX)(DX*4)
 	MOVLQSX    28(AX), DX
-	VMOVUPS    Y7, (CX)(DX*4)
-	VMOVUPS    Y8, 32(CX)(DX*4)
+	VMOVUPS    Y3, (CX)(DX*4)
+	VMOVUPS    Y6, 32(CX)(DX*4)
 	VMASKMOVPS Y9, Y0, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -2585,36 +2722,50 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMOVUPS    32(CX)(DX*4), Y2
-	VMASKMOVPS 64(CX)(DX*4), Y0, Y3
-	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y4
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
 	VMOVUPS    32(CX)(DX*4), Y5
-	VMASKMOVPS 64(CX)(DX*4), Y0, Y6
-	MOVLQSX    32(AX), DX
-	VMOVUPS    (CX)(DX*4), Y7
-	VMOVUPS    32(CX)(DX*4), Y8
+	VMOVAPS    Y5, Y6
+	VMOVAPS    Y5, Y7
+	VMOVAPS    Y5, Y8
 	VMASKMOVPS 64(CX)(DX*4), Y0, Y9
-	MOVLQSX    44(AX), DX
-	VMOVUPS    (CX)(DX*4), Y10
-	VMOVUPS    32(CX)(DX*4), Y11
-	VMASKMOVPS 64(CX)(DX*4), Y0, Y12
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R9
-	MOVQ       depth+64(FP), R10
-	CMPQ       R10, $+1
+	VMOVAPS    Y9, Y10
+	VMOVAPS    Y9, Y11
+	VMOVAPS    Y9, Y12
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMOVUPS    32(CX)(DX*4), Y6
+	VMASKMOVPS 64(CX)(DX*4), Y0, Y10
+	MOVLQSX    32(AX), DX
+	VMOVUPS    (CX)(DX*4), Y3
+	VMOVUPS    32(CX)(DX*4), Y7
+	VMASKMOVPS 64(CX)(DX*4), Y0, Y11
+	MOVLQSX    44(AX), DX
+	VMOVUPS    (CX)(DX*4), Y4
+	VMOVUPS    32(CX)(DX*4), Y8
+	VMASKMOVPS 64(CX)(DX*4), Y0, Y12
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R9
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R11
 	VMOVUPS      (R9)(R11*4), Y0
 	VMOVUPS      32(R9)(R11*4), Y13
@@ -2622,29 +2773,29 @@ l4:
 	MOVLQSX      (DX), R11
 	VBROADCASTSS (SI)(R11*4), Y15
 	VFMADD231PS  Y0, Y15, Y1
-	VFMADD231PS  Y13, Y15, Y2
-	VFMADD231PS  Y14, Y15, Y3
-	VBROADCASTSS (DI)(R11*4), Y15
-	VFMADD231PS  Y0, Y15, Y4
 	VFMADD231PS  Y13, Y15, Y5
-	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS (R8)(R11*4), Y15
-	VFMADD231PS  Y0, Y15, Y7
-	VFMADD231PS  Y13, Y15, Y8
 	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI)(R11*4), Y15
+	VFMADD231PS  Y0, Y15, Y2
+	VFMADD231PS  Y13, Y15, Y6
+	VFMADD231PS  Y14, Y15, Y10
+	VBROADCASTSS (R8)(R11*4), Y15
+	VFMADD231PS  Y0, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y11
 	VBROADCASTSS (CX)(R11*4), Y15
-	VFMADD231PS  Y0, Y15, Y10
-	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y0, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y8
 	VFMADD231PS  Y14, Y15, Y12
 	LEAQ         8(DX), DX
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -2657,85 +2808,85 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y13
 	VADDPS     Y13, Y1, Y1
 	VMOVUPS    32(DX)(SI*4), Y13
-	VADDPS     Y13, Y2, Y2
+	VADDPS     Y13, Y5, Y5
 	VMASKMOVPS 64(DX)(SI*4), Y0, Y13
-	VADDPS     Y13, Y3, Y3
+	VADDPS     Y13, Y9, Y9
 	MOVLQSX    16(AX), SI
+	VMOVUPS    (DX)(SI*4), Y13
+	VADDPS     Y13, Y2, Y2
+	VMOVUPS    32(DX)(SI*4), Y13
+	VADDPS     Y13, Y6, Y6
+	VMASKMOVPS 64(DX)(SI*4), Y0, Y13
+	VADDPS     Y13, Y10, Y10
+	MOVLQSX    28(AX), SI
+	VMOVUPS    (DX)(SI*4), Y13
+	VADDPS     Y13, Y3, Y3
+	VMOVUPS    32(DX)(SI*4), Y13
+	VADDPS     Y13, Y7, Y7
+	VMASKMOVPS 64(DX)(SI*4), Y0, Y13
+	VADDPS     Y13, Y11, Y11
+	MOVLQSX    40(AX), SI
 	VMOVUPS    (DX)(SI*4), Y13
 	VADDPS     Y13, Y4, Y4
 	VMOVUPS    32(DX)(SI*4), Y13
-	VADDPS     Y13, Y5, Y5
-	VMASKMOVPS 64(DX)(SI*4), Y0, Y13
-	VADDPS     Y13, Y6, Y6
-	MOVLQSX    28(AX), SI
-	VMOVUPS    (DX)(SI*4), Y13
-	VADDPS     Y13, Y7, Y7
-	VMOVUPS    32(DX)(SI*4), Y13
 	VADDPS     Y13, Y8, Y8
-	VMASKMOVPS 64(DX)(SI*4), Y0, Y13
-	VADDPS     Y13, Y9, Y9
-	MOVLQSX    40(AX), SI
-	VMOVUPS    (DX)(SI*4), Y13
-	VADDPS     Y13, Y10, Y10
-	VMOVUPS    32(DX)(SI*4), Y13
-	VADDPS     Y13, Y11, Y11
 	VMASKMOVPS 64(DX)(SI*4), Y0, Y13
 	VADDPS     Y13, Y12, Y12
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y13
 	VMAXPS       Y1, Y0, Y14
 	VMINPS       Y14, Y13, Y1
-	VMAXPS       Y2, Y0, Y14
-	VMINPS       Y14, Y13, Y2
-	VMAXPS       Y3, Y0, Y14
-	VMINPS       Y14, Y13, Y3
-	VMAXPS       Y4, Y0, Y14
-	VMINPS       Y14, Y13, Y4
 	VMAXPS       Y5, Y0, Y14
 	VMINPS       Y14, Y13, Y5
-	VMAXPS       Y6, Y0, Y14
-	VMINPS       Y14, Y13, Y6
-	VMAXPS       Y7, Y0, Y14
-	VMINPS       Y14, Y13, Y7
-	VMAXPS       Y8, Y0, Y14
-	VMINPS       Y14, Y13, Y8
 	VMAXPS       Y9, Y0, Y14
 	VMINPS       Y14, Y13, Y9
+	VMAXPS       Y2, Y0, Y14
+	VMINPS       Y14, Y13, Y2
+	VMAXPS       Y6, Y0, Y14
+	VMINPS       Y14, Y13, Y6
 	VMAXPS       Y10, Y0, Y14
 	VMINPS       Y14, Y13, Y10
+	VMAXPS       Y3, Y0, Y14
+	VMINPS       Y14, Y13, Y3
+	VMAXPS       Y7, Y0, Y14
+	VMINPS       Y14, Y13, Y7
 	VMAXPS       Y11, Y0, Y14
 	VMINPS       Y14, Y13, Y11
+	VMAXPS       Y4, Y0, Y14
+	VMINPS       Y14, Y13, Y4
+	VMAXPS       Y8, Y0, Y14
+	VMINPS       Y14, Y13, Y8
 	VMAXPS       Y12, Y0, Y0
 	VMINPS       Y0, Y13, Y12
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
-	VMOVUPS Y3, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Y4, (CX)(DX*4)
 	VMOVUPS Y5, 32(CX)(DX*4)
-	VMOVUPS Y6, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Y7, (CX)(DX*4)
-	VMOVUPS Y8, 32(CX)(DX*4)
 	VMOVUPS Y9, 64(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Y2, (CX)(DX*4)
+	VMOVUPS Y6, 32(CX)(DX*4)
+	VMOVUPS Y10, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Y3, (CX)(DX*4)
+	VMOVUPS Y7, 32(CX)(DX*4)
+	VMOVUPS Y11, 64(CX)(DX*4)
 	MOVLQSX 40(AX), DX
-	VMOVUPS Y10, (CX)(DX*4)
-	VMOVUPS Y11, 32(CX)(DX*4)
+	VMOVUPS Y4, (CX)(DX*4)
+	VMOVUPS Y8, 32(CX)(DX*4)
 	VMOVUPS Y12, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -2746,22 +2897,22 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMOVUPS    Y2, 32(CX)(DX*4)
-	VMASKMOVPS Y3, Y0, 64(CX)(DX*4)
-	MOVLQSX    16(AX), DX
-	VMOVUPS    Y4, (CX)(DX*4)
 	VMOVUPS    Y5, 32(CX)(DX*4)
-	VMASKMOVPS Y6, Y0, 64(CX)(DX*4)
-	MOVLQSX    28(AX), DX
-	VMOVUPS    Y7, (CX)(DX*4)
-	VMOVUPS    Y8, 32(CX)(DX*4)
 	VMASKMOVPS Y9, Y0, 64(CX)(DX*4)
+	MOVLQSX    16(AX), DX
+	VMOVUPS    Y2, (CX)(DX*4)
+	VMOVUPS    Y6, 32(CX)(DX*4)
+	VMASKMOVPS Y10, Y0, 64(CX)(DX*4)
+	MOVLQSX    28(AX), DX
+	VMOVUPS    Y3, (CX)(DX*4)
+	VMOVUPS    Y7, 32(CX)(DX*4)
+	VMASKMOVPS Y11, Y0, 64(CX)(DX*4)
 	MOVLQSX    40(AX), DX
-	VMOVUPS    Y10, (CX)(DX*4)
-	VMOVUPS    Y11, 32(CX)(DX*4)
+	VMOVUPS    Y4, (CX)(DX*4)
+	VMOVUPS    Y8, 32(CX)(DX*4)
 	VMASKMOVPS Y12, Y0, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -2911,51 +3062,60 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMOVUPS    32(CX)(DX*4), Y2
-	VMOVUPS    64(CX)(DX*4), Y3
-	VMASKMOVPS 96(CX)(DX*4), Y0, Y4
+	VMOVAPS    Y1, Y2
+	VMOVUPS    32(CX)(DX*4), Y3
+	VMOVAPS    Y3, Y4
+	VMOVUPS    64(CX)(DX*4), Y5
+	VMOVAPS    Y5, Y6
+	VMASKMOVPS 96(CX)(DX*4), Y0, Y7
+	VMOVAPS    Y7, Y8
 	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y5
-	VMOVUPS    32(CX)(DX*4), Y6
-	VMOVUPS    64(CX)(DX*4), Y7
-	VMASKMOVPS 96(CX)(DX*4), Y0, Y8
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), DI
-	MOVQ       depth+64(FP), R8
-	CMPQ       R8, $+1
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMOVUPS    32(CX)(DX*4), Y4
+	VMOVUPS    64(CX)(DX*4), Y6
+	VMASKMOVPS 96(CX)(DX*4), Y0, Y8
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), DI
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      (DX), R9
 	VBROADCASTSS (SI)(R9*4), Y0
 	VBROADCASTSS (CX)(R9*4), Y9
 	MOVLQSX      4(DX), R9
 	VMOVUPS      (DI)(R9*4), Y10
 	VFMADD231PS  Y10, Y0, Y1
-	VFMADD231PS  Y10, Y9, Y5
+	VFMADD231PS  Y10, Y9, Y2
 	VMOVUPS      32(DI)(R9*4), Y10
-	VFMADD231PS  Y10, Y0, Y2
-	VFMADD231PS  Y10, Y9, Y6
-	VMOVUPS      64(DI)(R9*4), Y10
 	VFMADD231PS  Y10, Y0, Y3
-	VFMADD231PS  Y10, Y9, Y7
+	VFMADD231PS  Y10, Y9, Y4
+	VMOVUPS      64(DI)(R9*4), Y10
+	VFMADD231PS  Y10, Y0, Y5
+	VFMADD231PS  Y10, Y9, Y6
 	VMOVUPS      96(DI)(R9*4), Y10
-	VFMADD231PS  Y10, Y0, Y4
+	VFMADD231PS  Y10, Y0, Y7
 	VFMADD231PS  Y10, Y9, Y8
 	LEAQ         8(DX), DX
 	LEAQ         -1(R8), R8
 	CMPQ         R8, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -2968,61 +3128,61 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y9
 	VADDPS     Y9, Y1, Y1
 	VMOVUPS    32(DX)(SI*4), Y9
-	VADDPS     Y9, Y2, Y2
-	VMOVUPS    64(DX)(SI*4), Y9
 	VADDPS     Y9, Y3, Y3
+	VMOVUPS    64(DX)(SI*4), Y9
+	VADDPS     Y9, Y5, Y5
 	VMASKMOVPS 96(DX)(SI*4), Y0, Y9
-	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y7, Y7
 	MOVLQSX    16(AX), SI
 	VMOVUPS    (DX)(SI*4), Y9
-	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y2, Y2
 	VMOVUPS    32(DX)(SI*4), Y9
-	VADDPS     Y9, Y6, Y6
+	VADDPS     Y9, Y4, Y4
 	VMOVUPS    64(DX)(SI*4), Y9
-	VADDPS     Y9, Y7, Y7
+	VADDPS     Y9, Y6, Y6
 	VMASKMOVPS 96(DX)(SI*4), Y0, Y9
 	VADDPS     Y9, Y8, Y8
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y9
 	VMAXPS       Y1, Y0, Y10
 	VMINPS       Y10, Y9, Y1
-	VMAXPS       Y2, Y0, Y10
-	VMINPS       Y10, Y9, Y2
 	VMAXPS       Y3, Y0, Y10
 	VMINPS       Y10, Y9, Y3
-	VMAXPS       Y4, Y0, Y10
-	VMINPS       Y10, Y9, Y4
 	VMAXPS       Y5, Y0, Y10
 	VMINPS       Y10, Y9, Y5
-	VMAXPS       Y6, Y0, Y10
-	VMINPS       Y10, Y9, Y6
 	VMAXPS       Y7, Y0, Y10
 	VMINPS       Y10, Y9, Y7
+	VMAXPS       Y2, Y0, Y10
+	VMINPS       Y10, Y9, Y2
+	VMAXPS       Y4, Y0, Y10
+	VMINPS       Y10, Y9, Y4
+	VMAXPS       Y6, Y0, Y10
+	VMINPS       Y10, Y9, Y6
 	VMAXPS       Y8, Y0, Y0
 	VMINPS       Y0, Y9, Y8
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
-	VMOVUPS Y3, 64(CX)(DX*4)
-	VMOVUPS Y4, 96(CX)(DX*4)
+	VMOVUPS Y3, 32(CX)(DX*4)
+	VMOVUPS Y5, 64(CX)(DX*4)
+	VMOVUPS Y7, 96(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Y5, (CX)(DX*4)
-	VMOVUPS Y6, 32(CX)(DX*4)
-	VMOVUPS Y7, 64(CX)(DX*4)
+	VMOVUPS Y2, (CX)(DX*4)
+	VMOVUPS Y4, 32(CX)(DX*4)
+	VMOVUPS Y6, 64(CX)(DX*4)
 	VMOVUPS Y8, 96(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -3033,16 +3193,16 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMOVUPS    Y2, 32(CX)(DX*4)
-	VMOVUPS    Y3, 64(CX)(DX*4)
-	VMASKMOVPS Y4, Y0, 96(CX)(DX*4)
+	VMOVUPS    Y3, 32(CX)(DX*4)
+	VMOVUPS    Y5, 64(CX)(DX*4)
+	VMASKMOVPS Y7, Y0, 96(CX)(DX*4)
 	MOVLQSX    16(AX), DX
-	VMOVUPS    Y5, (CX)(DX*4)
-	VMOVUPS    Y6, 32(CX)(DX*4)
-	VMOVUPS    Y7, 64(CX)(DX*4)
+	VMOVUPS    Y2, (CX)(DX*4)
+	VMOVUPS    Y4, 32(CX)(DX*4)
+	VMOVUPS    Y6, 64(CX)(DX*4)
 	VMASKMOVPS Y8, Y0, 96(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -3071,33 +3231,46 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMOVUPS    32(CX)(DX*4), Y2
-	VMOVUPS    64(CX)(DX*4), Y3
-	VMASKMOVPS 96(CX)(DX*4), Y0, Y4
-	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y5
-	VMOVUPS    32(CX)(DX*4), Y6
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVUPS    32(CX)(DX*4), Y4
+	VMOVAPS    Y4, Y5
+	VMOVAPS    Y4, Y6
 	VMOVUPS    64(CX)(DX*4), Y7
-	VMASKMOVPS 96(CX)(DX*4), Y0, Y8
-	MOVLQSX    32(AX), DX
-	VMOVUPS    (CX)(DX*4), Y9
-	VMOVUPS    32(CX)(DX*4), Y10
-	VMOVUPS    64(CX)(DX*4), Y11
-	VMASKMOVPS 96(CX)(DX*4), Y0, Y12
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       b+16(FP), R8
-	MOVQ       depth+64(FP), R9
-	CMPQ       R9, $+1
+	VMOVAPS    Y7, Y8
+	VMOVAPS    Y7, Y9
+	VMASKMOVPS 96(CX)(DX*4), Y0, Y10
+	VMOVAPS    Y10, Y11
+	VMOVAPS    Y10, Y12
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMOVUPS    32(CX)(DX*4), Y5
+	VMOVUPS    64(CX)(DX*4), Y8
+	VMASKMOVPS 96(CX)(DX*4), Y0, Y11
+	MOVLQSX    32(AX), DX
+	VMOVUPS    (CX)(DX*4), Y3
+	VMOVUPS    32(CX)(DX*4), Y6
+	VMOVUPS    64(CX)(DX*4), Y9
+	VMASKMOVPS 96(CX)(DX*4), Y0, Y12
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R8
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      (DX), R10
 	VBROADCASTSS (SI)(R10*4), Y0
 	VBROADCASTSS (DI)(R10*4), Y13
@@ -3105,29 +3278,29 @@ l4:
 	MOVLQSX      4(DX), R10
 	VMOVUPS      (R8)(R10*4), Y15
 	VFMADD231PS  Y15, Y0, Y1
-	VFMADD231PS  Y15, Y13, Y5
-	VFMADD231PS  Y15, Y14, Y9
+	VFMADD231PS  Y15, Y13, Y2
+	VFMADD231PS  Y15, Y14, Y3
 	VMOVUPS      32(R8)(R10*4), Y15
-	VFMADD231PS  Y15, Y0, Y2
-	VFMADD231PS  Y15, Y13, Y6
-	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      64(R8)(R10*4), Y15
-	VFMADD231PS  Y15, Y0, Y3
-	VFMADD231PS  Y15, Y13, Y7
-	VFMADD231PS  Y15, Y14, Y11
-	VMOVUPS      96(R8)(R10*4), Y15
 	VFMADD231PS  Y15, Y0, Y4
+	VFMADD231PS  Y15, Y13, Y5
+	VFMADD231PS  Y15, Y14, Y6
+	VMOVUPS      64(R8)(R10*4), Y15
+	VFMADD231PS  Y15, Y0, Y7
 	VFMADD231PS  Y15, Y13, Y8
+	VFMADD231PS  Y15, Y14, Y9
+	VMOVUPS      96(R8)(R10*4), Y15
+	VFMADD231PS  Y15, Y0, Y10
+	VFMADD231PS  Y15, Y13, Y11
 	VFMADD231PS  Y15, Y14, Y12
 	LEAQ         8(DX), DX
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -3140,83 +3313,83 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y13
 	VADDPS     Y13, Y1, Y1
 	VMOVUPS    32(DX)(SI*4), Y13
-	VADDPS     Y13, Y2, Y2
-	VMOVUPS    64(DX)(SI*4), Y13
-	VADDPS     Y13, Y3, Y3
-	VMASKMOVPS 96(DX)(SI*4), Y0, Y13
 	VADDPS     Y13, Y4, Y4
-	MOVLQSX    16(AX), SI
-	VMOVUPS    (DX)(SI*4), Y13
-	VADDPS     Y13, Y5, Y5
-	VMOVUPS    32(DX)(SI*4), Y13
-	VADDPS     Y13, Y6, Y6
 	VMOVUPS    64(DX)(SI*4), Y13
 	VADDPS     Y13, Y7, Y7
 	VMASKMOVPS 96(DX)(SI*4), Y0, Y13
+	VADDPS     Y13, Y10, Y10
+	MOVLQSX    16(AX), SI
+	VMOVUPS    (DX)(SI*4), Y13
+	VADDPS     Y13, Y2, Y2
+	VMOVUPS    32(DX)(SI*4), Y13
+	VADDPS     Y13, Y5, Y5
+	VMOVUPS    64(DX)(SI*4), Y13
 	VADDPS     Y13, Y8, Y8
+	VMASKMOVPS 96(DX)(SI*4), Y0, Y13
+	VADDPS     Y13, Y11, Y11
 	MOVLQSX    28(AX), SI
 	VMOVUPS    (DX)(SI*4), Y13
-	VADDPS     Y13, Y9, Y9
+	VADDPS     Y13, Y3, Y3
 	VMOVUPS    32(DX)(SI*4), Y13
-	VADDPS     Y13, Y10, Y10
+	VADDPS     Y13, Y6, Y6
 	VMOVUPS    64(DX)(SI*4), Y13
-	VADDPS     Y13, Y11, Y11
+	VADDPS     Y13, Y9, Y9
 	VMASKMOVPS 96(DX)(SI*4), Y0, Y13
 	VADDPS     Y13, Y12, Y12
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y13
 	VMAXPS       Y1, Y0, Y14
 	VMINPS       Y14, Y13, Y1
-	VMAXPS       Y2, Y0, Y14
-	VMINPS       Y14, Y13, Y2
-	VMAXPS       Y3, Y0, Y14
-	VMINPS       Y14, Y13, Y3
 	VMAXPS       Y4, Y0, Y14
 	VMINPS       Y14, Y13, Y4
-	VMAXPS       Y5, Y0, Y14
-	VMINPS       Y14, Y13, Y5
-	VMAXPS       Y6, Y0, Y14
-	VMINPS       Y14, Y13, Y6
 	VMAXPS       Y7, Y0, Y14
 	VMINPS       Y14, Y13, Y7
-	VMAXPS       Y8, Y0, Y14
-	VMINPS       Y14, Y13, Y8
-	VMAXPS       Y9, Y0, Y14
-	VMINPS       Y14, Y13, Y9
 	VMAXPS       Y10, Y0, Y14
 	VMINPS       Y14, Y13, Y10
+	VMAXPS       Y2, Y0, Y14
+	VMINPS       Y14, Y13, Y2
+	VMAXPS       Y5, Y0, Y14
+	VMINPS       Y14, Y13, Y5
+	VMAXPS       Y8, Y0, Y14
+	VMINPS       Y14, Y13, Y8
 	VMAXPS       Y11, Y0, Y14
 	VMINPS       Y14, Y13, Y11
+	VMAXPS       Y3, Y0, Y14
+	VMINPS       Y14, Y13, Y3
+	VMAXPS       Y6, Y0, Y14
+	VMINPS       Y14, Y13, Y6
+	VMAXPS       Y9, Y0, Y14
+	VMINPS       Y14, Y13, Y9
 	VMAXPS       Y12, Y0, Y0
 	VMINPS       Y0, Y13, Y12
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
-	VMOVUPS Y3, 64(CX)(DX*4)
-	VMOVUPS Y4, 96(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Y5, (CX)(DX*4)
-	VMOVUPS Y6, 32(CX)(DX*4)
+	VMOVUPS Y4, 32(CX)(DX*4)
 	VMOVUPS Y7, 64(CX)(DX*4)
-	VMOVUPS Y8, 96(CX)(DX*4)
+	VMOVUPS Y10, 96(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Y2, (CX)(DX*4)
+	VMOVUPS Y5, 32(CX)(DX*4)
+	VMOVUPS Y8, 64(CX)(DX*4)
+	VMOVUPS Y11, 96(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Y9, (CX)(DX*4)
-	VMOVUPS Y10, 32(CX)(DX*4)
-	VMOVUPS Y11, 64(CX)(DX*4)
+	VMOVUPS Y3, (CX)(DX*4)
+	VMOVUPS Y6, 32(CX)(DX*4)
+	VMOVUPS Y9, 64(CX)(DX*4)
 	VMOVUPS Y12, 96(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -3227,21 +3400,21 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMOVUPS    Y2, 32(CX)(DX*4)
-	VMOVUPS    Y3, 64(CX)(DX*4)
-	VMASKMOVPS Y4, Y0, 96(CX)(DX*4)
-	MOVLQSX    16(AX), DX
-	VMOVUPS    Y5, (CX)(DX*4)
-	VMOVUPS    Y6, 32(CX)(DX*4)
+	VMOVUPS    Y4, 32(CX)(DX*4)
 	VMOVUPS    Y7, 64(CX)(DX*4)
-	VMASKMOVPS Y8, Y0, 96(CX)(DX*4)
+	VMASKMOVPS Y10, Y0, 96(CX)(DX*4)
+	MOVLQSX    16(AX), DX
+	VMOVUPS    Y2, (CX)(DX*4)
+	VMOVUPS    Y5, 32(CX)(DX*4)
+	VMOVUPS    Y8, 64(CX)(DX*4)
+	VMASKMOVPS Y11, Y0, 96(CX)(DX*4)
 	MOVLQSX    28(AX), DX
-	VMOVUPS    Y9, (CX)(DX*4)
-	VMOVUPS    Y10, 32(CX)(DX*4)
-	VMOVUPS    Y11, 64(CX)(DX*4)
+	VMOVUPS    Y3, (CX)(DX*4)
+	VMOVUPS    Y6, 32(CX)(DX*4)
+	VMOVUPS    Y9, 64(CX)(DX*4)
 	VMASKMOVPS Y12, Y0, 96(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -3352,20 +3525,26 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), DI
-	MOVQ      depth+64(FP), R8
-	CMPQ      R8, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), DI
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R9
 	VMOVUPS      (DI)(R9*4), Z2
 	MOVLQSX      (DX), R9
@@ -3376,12 +3555,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R8), R8
 	CMPQ         R8, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -3394,9 +3573,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z2
 	VBROADCASTSS high+92(FP), Z3
 	VMAXPS       Z0, Z2, Z4
@@ -3404,18 +3583,18 @@ l5:
 	VMAXPS       Z1, Z2, Z2
 	VMINPS       Z2, Z3, Z1
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
 	MOVLQSX 16(AX), DX
 	VMOVUPS Z1, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -3426,7 +3605,7 @@ l8:
 	MOVLQSX 16(AX), DX
 	VMOVUPS Z1, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -3452,24 +3631,31 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z2
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R8
-	MOVQ      depth+64(FP), R9
-	CMPQ      R9, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R8
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R10
 	VMOVUPS      (R8)(R10*4), Z3
 	MOVLQSX      (DX), R10
@@ -3482,12 +3668,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -3503,9 +3689,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z3
 	VBROADCASTSS high+92(FP), Z4
 	VMAXPS       Z0, Z3, Z5
@@ -3515,10 +3701,10 @@ l5:
 	VMAXPS       Z2, Z3, Z3
 	VMINPS       Z3, Z4, Z2
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -3526,9 +3712,9 @@ l6:
 	VMOVUPS Z1, (CX)(DX*4)
 	MOVLQSX 28(AX), DX
 	VMOVUPS Z2, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -3541,7 +3727,7 @@ l8:
 	MOVLQSX 28(AX), DX
 	VMOVUPS Z2, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -3567,28 +3753,36 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z2
 	MOVLQSX   44(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z3
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R9
-	MOVQ      depth+64(FP), R10
-	CMPQ      R10, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R9
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R11
 	VMOVUPS      (R9)(R11*4), Z4
 	MOVLQSX      (DX), R11
@@ -3603,12 +3797,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -3627,9 +3821,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z4
 	VBROADCASTSS high+92(FP), Z5
 	VMAXPS       Z0, Z4, Z6
@@ -3641,10 +3835,10 @@ l5:
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -3654,9 +3848,9 @@ l6:
 	VMOVUPS Z2, (CX)(DX*4)
 	MOVLQSX 40(AX), DX
 	VMOVUPS Z3, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -3671,7 +3865,7 @@ l8:
 	MOVLQSX 40(AX), DX
 	VMOVUPS Z3, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -3697,6 +3891,13 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
@@ -3705,24 +3906,26 @@ l2:
 	VMOVUPS.Z (CX)(DX*4), K1, Z3
 	MOVLQSX   56(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z4
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R10
-	MOVQ      depth+64(FP), R11
-	CMPQ      R11, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R10
+	MOVQ    depth+64(FP), R11
+	CMPQ    R11, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R12
 	VMOVUPS      (R10)(R12*4), Z5
 	MOVLQSX      (DX), R12
@@ -3739,12 +3942,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -3766,9 +3969,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z5
 	VADDPS    Z5, Z4, Z4
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z5
 	VBROADCASTSS high+92(FP), Z6
 	VMAXPS       Z0, Z5, Z7
@@ -3782,10 +3985,10 @@ l5:
 	VMAXPS       Z4, Z5, Z5
 	VMINPS       Z5, Z6, Z4
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -3797,9 +4000,9 @@ l6:
 	VMOVUPS Z3, (CX)(DX*4)
 	MOVLQSX 52(AX), DX
 	VMOVUPS Z4, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -3816,7 +4019,7 @@ l8:
 	MOVLQSX 52(AX), DX
 	VMOVUPS Z4, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 60(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -3842,6 +4045,14 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
@@ -3852,26 +4063,28 @@ l2:
 	VMOVUPS.Z (CX)(DX*4), K1, Z4
 	MOVLQSX   68(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z5
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R11
-	MOVQ      depth+64(FP), R12
-	CMPQ      R12, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R11
+	MOVQ    depth+64(FP), R12
+	CMPQ    R12, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R13
 	VMOVUPS      (R11)(R13*4), Z6
 	MOVLQSX      (DX), R13
@@ -3890,12 +4103,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -3920,9 +4133,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z6
 	VADDPS    Z6, Z5, Z5
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z6
 	VBROADCASTSS high+92(FP), Z7
 	VMAXPS       Z0, Z6, Z8
@@ -3938,10 +4151,10 @@ l5:
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -3955,9 +4168,9 @@ l6:
 	VMOVUPS Z4, (CX)(DX*4)
 	MOVLQSX 64(AX), DX
 	VMOVUPS Z5, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -3976,7 +4189,7 @@ l8:
 	MOVLQSX 64(AX), DX
 	VMOVUPS Z5, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 72(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -4002,6 +4215,15 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
@@ -4014,28 +4236,30 @@ l2:
 	VMOVUPS.Z (CX)(DX*4), K1, Z5
 	MOVLQSX   80(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z6
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), R11
-	MOVLQSX   72(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R12
-	MOVQ      depth+64(FP), R13
-	CMPQ      R13, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R12
+	MOVQ    depth+64(FP), R13
+	CMPQ    R13, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R14
 	VMOVUPS      (R12)(R14*4), Z7
 	MOVLQSX      (DX), R14
@@ -4056,12 +4280,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R13), R13
 	CMPQ         R13, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -4089,9 +4313,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z7
 	VADDPS    Z7, Z6, Z6
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z7
 	VBROADCASTSS high+92(FP), Z8
 	VMAXPS       Z0, Z7, Z9
@@ -4109,10 +4333,10 @@ l5:
 	VMAXPS       Z6, Z7, Z7
 	VMINPS       Z7, Z8, Z6
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -4128,9 +4352,9 @@ l6:
 	VMOVUPS Z5, (CX)(DX*4)
 	MOVLQSX 76(AX), DX
 	VMOVUPS Z6, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -4151,7 +4375,7 @@ l8:
 	MOVLQSX 76(AX), DX
 	VMOVUPS Z6, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 84(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -4177,6 +4401,16 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+	VMOVAPS   Z0, Z7
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
@@ -4191,30 +4425,32 @@ l2:
 	VMOVUPS.Z (CX)(DX*4), K1, Z6
 	MOVLQSX   92(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z7
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), R11
-	MOVLQSX   72(AX), DX
-	LEAQ      (CX)(DX*4), R12
-	MOVLQSX   84(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R13
-	MOVQ      depth+64(FP), R14
-	CMPQ      R14, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), R12
+	MOVLQSX 84(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R13
+	MOVQ    depth+64(FP), R14
+	CMPQ    R14, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R15
 	VMOVUPS      (R13)(R15*4), Z8
 	MOVLQSX      (DX), R15
@@ -4237,12 +4473,12 @@ l4:
 	LEAQ         8(DX), DX
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -4273,9 +4509,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z8
 	VADDPS    Z8, Z7, Z7
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z8
 	VBROADCASTSS high+92(FP), Z9
 	VMAXPS       Z0, Z8, Z10
@@ -4295,10 +4531,10 @@ l5:
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -4316,9 +4552,9 @@ l6:
 	VMOVUPS Z6, (CX)(DX*4)
 	MOVLQSX 88(AX), DX
 	VMOVUPS Z7, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -4341,7 +4577,7 @@ l8:
 	MOVLQSX 88(AX), DX
 	VMOVUPS Z7, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 96(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -4461,41 +4697,48 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
+	VMOVAPS   Z0, Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z2
+	VMOVAPS   Z2, Z3
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), DI
-	MOVQ      depth+64(FP), R8
-	CMPQ      R8, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), DI
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R9
 	VMOVUPS      (DI)(R9*4), Z4
 	VMOVUPS      64(DI)(R9*4), Z5
 	MOVLQSX      (DX), R9
 	VBROADCASTSS (SI)(R9*4), Z6
 	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
 	VBROADCASTSS (CX)(R9*4), Z6
-	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z3
 	LEAQ         8(DX), DX
 	LEAQ         -1(R8), R8
 	CMPQ         R8, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -4505,41 +4748,41 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z4
 	VADDPS    Z4, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z4
-	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
 	MOVLQSX   16(AX), SI
 	VMOVUPS   (DX)(SI*4), Z4
-	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z1, Z1
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z4
 	VBROADCASTSS high+92(FP), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
-	VMAXPS       Z1, Z4, Z6
-	VMINPS       Z6, Z5, Z1
 	VMAXPS       Z2, Z4, Z6
 	VMINPS       Z6, Z5, Z2
+	VMAXPS       Z1, Z4, Z6
+	VMINPS       Z6, Z5, Z1
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
+	VMOVUPS Z2, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z3, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -4547,12 +4790,12 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
+	VMOVUPS Z2, K1, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z3, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -4578,49 +4821,58 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
-	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
 	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R8
-	MOVQ      depth+64(FP), R9
-	CMPQ      R9, $+1
+	VMOVAPS   Z3, Z4
+	VMOVAPS   Z3, Z5
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z4
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R8
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R10
 	VMOVUPS      (R8)(R10*4), Z6
 	VMOVUPS      64(R8)(R10*4), Z7
 	MOVLQSX      (DX), R10
 	VBROADCASTSS (SI)(R10*4), Z8
 	VFMADD231PS  Z6, Z8, Z0
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (DI)(R10*4), Z8
-	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (DI)(R10*4), Z8
+	VFMADD231PS  Z6, Z8, Z1
+	VFMADD231PS  Z7, Z8, Z4
 	VBROADCASTSS (CX)(R10*4), Z8
-	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z5
 	LEAQ         8(DX), DX
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -4630,53 +4882,53 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z6
 	VADDPS    Z6, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z6
-	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z3, Z3
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z6
+	VADDPS    Z6, Z1, Z1
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z6
+	VADDPS    Z6, Z4, Z4
+	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z6
 	VADDPS    Z6, Z2, Z2
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z6
-	VADDPS    Z6, Z3, Z3
-	MOVLQSX   28(AX), SI
-	VMOVUPS   (DX)(SI*4), Z6
-	VADDPS    Z6, Z4, Z4
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z6
 	VADDPS    Z6, Z5, Z5
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z6
 	VBROADCASTSS high+92(FP), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
-	VMAXPS       Z1, Z6, Z8
-	VMINPS       Z8, Z7, Z1
-	VMAXPS       Z2, Z6, Z8
-	VMINPS       Z8, Z7, Z2
 	VMAXPS       Z3, Z6, Z8
 	VMINPS       Z8, Z7, Z3
+	VMAXPS       Z1, Z6, Z8
+	VMINPS       Z8, Z7, Z1
 	VMAXPS       Z4, Z6, Z8
 	VMINPS       Z8, Z7, Z4
+	VMAXPS       Z2, Z6, Z8
+	VMINPS       Z8, Z7, Z2
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z3, 64(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z4, 64(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z5, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -4684,15 +4936,15 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z3, K1, 64(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z4, K1, 64(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z5, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -4718,57 +4970,68 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z4
+	VMOVAPS   Z4, Z5
+	VMOVAPS   Z4, Z6
+	VMOVAPS   Z4, Z7
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R9
-	MOVQ      depth+64(FP), R10
-	CMPQ      R10, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z6
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R9
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R11
 	VMOVUPS      (R9)(R11*4), Z8
 	VMOVUPS      64(R9)(R11*4), Z9
 	MOVLQSX      (DX), R11
 	VBROADCASTSS (SI)(R11*4), Z10
 	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
+	VFMADD231PS  Z9, Z10, Z4
 	VBROADCASTSS (DI)(R11*4), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R8)(R11*4), Z10
-	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z8, Z10, Z1
 	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R8)(R11*4), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z6
 	VBROADCASTSS (CX)(R11*4), Z10
-	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z8, Z10, Z3
 	VFMADD231PS  Z9, Z10, Z7
 	LEAQ         8(DX), DX
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -4778,65 +5041,65 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z8
 	VADDPS    Z8, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z8
-	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z4, Z4
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z8
+	VADDPS    Z8, Z1, Z1
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z8
+	VADDPS    Z8, Z5, Z5
+	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z8
 	VADDPS    Z8, Z2, Z2
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z8
-	VADDPS    Z8, Z3, Z3
-	MOVLQSX   28(AX), SI
-	VMOVUPS   (DX)(SI*4), Z8
-	VADDPS    Z8, Z4, Z4
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z8
-	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
 	MOVLQSX   40(AX), SI
 	VMOVUPS   (DX)(SI*4), Z8
-	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z3, Z3
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z8
 	VADDPS    Z8, Z7, Z7
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z8
 	VBROADCASTSS high+92(FP), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
-	VMAXPS       Z1, Z8, Z10
-	VMINPS       Z10, Z9, Z1
-	VMAXPS       Z2, Z8, Z10
-	VMINPS       Z10, Z9, Z2
-	VMAXPS       Z3, Z8, Z10
-	VMINPS       Z10, Z9, Z3
 	VMAXPS       Z4, Z8, Z10
 	VMINPS       Z10, Z9, Z4
+	VMAXPS       Z1, Z8, Z10
+	VMINPS       Z10, Z9, Z1
 	VMAXPS       Z5, Z8, Z10
 	VMINPS       Z10, Z9, Z5
+	VMAXPS       Z2, Z8, Z10
+	VMINPS       Z10, Z9, Z2
 	VMAXPS       Z6, Z8, Z10
 	VMINPS       Z10, Z9, Z6
+	VMAXPS       Z3, Z8, Z10
+	VMINPS       Z10, Z9, Z3
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
+	VMOVUPS Z4, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z5, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
 	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z7, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -4844,18 +5107,18 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
+	VMOVUPS Z4, K1, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, K1, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z5, K1, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z6, K1, 64(CX)(DX*4)
 	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z7, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -4881,65 +5144,78 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
-	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
 	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z8
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R10
-	MOVQ      depth+64(FP), R11
-	CMPQ      R11, $+1
+	VMOVAPS   Z5, Z6
+	VMOVAPS   Z5, Z7
+	VMOVAPS   Z5, Z8
+	VMOVAPS   Z5, Z9
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z6
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z8
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R10
+	MOVQ    depth+64(FP), R11
+	CMPQ    R11, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R12
 	VMOVUPS      (R10)(R12*4), Z10
 	VMOVUPS      64(R10)(R12*4), Z11
 	MOVLQSX      (DX), R12
 	VBROADCASTSS (SI)(R12*4), Z12
 	VFMADD231PS  Z10, Z12, Z0
-	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (DI)(R12*4), Z12
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R8)(R12*4), Z12
-	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R9)(R12*4), Z12
-	VFMADD231PS  Z10, Z12, Z6
+	VBROADCASTSS (DI)(R12*4), Z12
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z6
+	VBROADCASTSS (R8)(R12*4), Z12
+	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R9)(R12*4), Z12
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z8
 	VBROADCASTSS (CX)(R12*4), Z12
-	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z9
 	LEAQ         8(DX), DX
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -4949,77 +5225,77 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z10
 	VADDPS    Z10, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
-	VADDPS    Z10, Z1, Z1
+	VADDPS    Z10, Z5, Z5
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z10
+	VADDPS    Z10, Z1, Z1
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
+	VADDPS    Z10, Z6, Z6
+	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z10
 	VADDPS    Z10, Z2, Z2
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
+	VADDPS    Z10, Z7, Z7
+	MOVLQSX   40(AX), SI
+	VMOVUPS   (DX)(SI*4), Z10
 	VADDPS    Z10, Z3, Z3
-	MOVLQSX   28(AX), SI
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
+	VADDPS    Z10, Z8, Z8
+	MOVLQSX   52(AX), SI
 	VMOVUPS   (DX)(SI*4), Z10
 	VADDPS    Z10, Z4, Z4
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
-	VADDPS    Z10, Z5, Z5
-	MOVLQSX   40(AX), SI
-	VMOVUPS   (DX)(SI*4), Z10
-	VADDPS    Z10, Z6, Z6
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
-	VADDPS    Z10, Z7, Z7
-	MOVLQSX   52(AX), SI
-	VMOVUPS   (DX)(SI*4), Z10
-	VADDPS    Z10, Z8, Z8
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
 	VADDPS    Z10, Z9, Z9
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z10
 	VBROADCASTSS high+92(FP), Z11
 	VMAXPS       Z0, Z10, Z12
 	VMINPS       Z12, Z11, Z0
-	VMAXPS       Z1, Z10, Z12
-	VMINPS       Z12, Z11, Z1
-	VMAXPS       Z2, Z10, Z12
-	VMINPS       Z12, Z11, Z2
-	VMAXPS       Z3, Z10, Z12
-	VMINPS       Z12, Z11, Z3
-	VMAXPS       Z4, Z10, Z12
-	VMINPS       Z12, Z11, Z4
 	VMAXPS       Z5, Z10, Z12
 	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
 	VMAXPS       Z6, Z10, Z12
 	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
 	VMAXPS       Z7, Z10, Z12
 	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
 	VMAXPS       Z8, Z10, Z12
 	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
 	VMAXPS       Z9, Z10, Z10
 	VMINPS       Z10, Z11, Z9
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z5, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z7, 64(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
 	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z9, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -5027,21 +5303,21 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, K1, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z5, K1, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z6, K1, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z7, K1, 64(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z8, K1, 64(CX)(DX*4)
 	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z9, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 60(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -5067,73 +5343,88 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z6
+	VMOVAPS   Z6, Z7
+	VMOVAPS   Z6, Z8
+	VMOVAPS   Z6, Z9
+	VMOVAPS   Z6, Z10
+	VMOVAPS   Z6, Z11
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z8
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
-	MOVLQSX   68(AX), DX
-	VMOVUPS   (CX)(DX*4), Z10
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z11
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R11
-	MOVQ      depth+64(FP), R12
-	CMPQ      R12, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z8
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z10
+	MOVLQSX   68(AX), DX
+	VMOVUPS   (CX)(DX*4), Z5
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z11
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R11
+	MOVQ    depth+64(FP), R12
+	CMPQ    R12, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R13
 	VMOVUPS      (R11)(R13*4), Z12
 	VMOVUPS      64(R11)(R13*4), Z13
 	MOVLQSX      (DX), R13
 	VBROADCASTSS (SI)(R13*4), Z14
 	VFMADD231PS  Z12, Z14, Z0
-	VFMADD231PS  Z13, Z14, Z1
+	VFMADD231PS  Z13, Z14, Z6
 	VBROADCASTSS (DI)(R13*4), Z14
-	VFMADD231PS  Z12, Z14, Z2
-	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R8)(R13*4), Z14
-	VFMADD231PS  Z12, Z14, Z4
-	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R9)(R13*4), Z14
-	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z12, Z14, Z1
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R10)(R13*4), Z14
-	VFMADD231PS  Z12, Z14, Z8
+	VBROADCASTSS (R8)(R13*4), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z8
+	VBROADCASTSS (R9)(R13*4), Z14
+	VFMADD231PS  Z12, Z14, Z3
 	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (R10)(R13*4), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z10
 	VBROADCASTSS (CX)(R13*4), Z14
-	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z12, Z14, Z5
 	VFMADD231PS  Z13, Z14, Z11
 	LEAQ         8(DX), DX
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -5143,89 +5434,89 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z12
 	VADDPS    Z12, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
-	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z6, Z6
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z12
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
+	VADDPS    Z12, Z7, Z7
+	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z12
 	VADDPS    Z12, Z2, Z2
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
+	VADDPS    Z12, Z8, Z8
+	MOVLQSX   40(AX), SI
+	VMOVUPS   (DX)(SI*4), Z12
 	VADDPS    Z12, Z3, Z3
-	MOVLQSX   28(AX), SI
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
+	VADDPS    Z12, Z9, Z9
+	MOVLQSX   52(AX), SI
 	VMOVUPS   (DX)(SI*4), Z12
 	VADDPS    Z12, Z4, Z4
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
-	VADDPS    Z12, Z5, Z5
-	MOVLQSX   40(AX), SI
-	VMOVUPS   (DX)(SI*4), Z12
-	VADDPS    Z12, Z6, Z6
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
-	VADDPS    Z12, Z7, Z7
-	MOVLQSX   52(AX), SI
-	VMOVUPS   (DX)(SI*4), Z12
-	VADDPS    Z12, Z8, Z8
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
-	VADDPS    Z12, Z9, Z9
+	VADDPS    Z12, Z10, Z10
 	MOVLQSX   64(AX), SI
 	VMOVUPS   (DX)(SI*4), Z12
-	VADDPS    Z12, Z10, Z10
+	VADDPS    Z12, Z5, Z5
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
 	VADDPS    Z12, Z11, Z11
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z12
 	VBROADCASTSS high+92(FP), Z13
 	VMAXPS       Z0, Z12, Z14
 	VMINPS       Z14, Z13, Z0
-	VMAXPS       Z1, Z12, Z14
-	VMINPS       Z14, Z13, Z1
-	VMAXPS       Z2, Z12, Z14
-	VMINPS       Z14, Z13, Z2
-	VMAXPS       Z3, Z12, Z14
-	VMINPS       Z14, Z13, Z3
-	VMAXPS       Z4, Z12, Z14
-	VMINPS       Z14, Z13, Z4
-	VMAXPS       Z5, Z12, Z14
-	VMINPS       Z14, Z13, Z5
 	VMAXPS       Z6, Z12, Z14
 	VMINPS       Z14, Z13, Z6
+	VMAXPS       Z1, Z12, Z14
+	VMINPS       Z14, Z13, Z1
 	VMAXPS       Z7, Z12, Z14
 	VMINPS       Z14, Z13, Z7
+	VMAXPS       Z2, Z12, Z14
+	VMINPS       Z14, Z13, Z2
 	VMAXPS       Z8, Z12, Z14
 	VMINPS       Z14, Z13, Z8
+	VMAXPS       Z3, Z12, Z14
+	VMINPS       Z14, Z13, Z3
 	VMAXPS       Z9, Z12, Z14
 	VMINPS       Z14, Z13, Z9
+	VMAXPS       Z4, Z12, Z14
+	VMINPS       Z14, Z13, Z4
 	VMAXPS       Z10, Z12, Z14
 	VMINPS       Z14, Z13, Z10
+	VMAXPS       Z5, Z12, Z14
+	VMINPS       Z14, Z13, Z5
 	VMAXPS       Z11, Z12, Z12
 	VMINPS       Z12, Z13, Z11
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z7, 64(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z9, 64(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
 	MOVLQSX 64(AX), DX
-	VMOVUPS Z10, (CX)(DX*4)
+	VMOVUPS Z5, (CX)(DX*4)
 	VMOVUPS Z11, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -5233,24 +5524,24 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
+	VMOVUPS Z6, K1, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, K1, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, K1, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z7, K1, 64(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z8, K1, 64(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z9, K1, 64(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z10, K1, 64(CX)(DX*4)
 	MOVLQSX 64(AX), DX
-	VMOVUPS Z10, (CX)(DX*4)
+	VMOVUPS Z5, (CX)(DX*4)
 	VMOVUPS Z11, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 72(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -5276,81 +5567,98 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
-	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
 	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z8
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
-	MOVLQSX   68(AX), DX
-	VMOVUPS   (CX)(DX*4), Z10
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z11
-	MOVLQSX   80(AX), DX
-	VMOVUPS   (CX)(DX*4), Z12
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z13
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), R11
-	MOVLQSX   72(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R12
-	MOVQ      depth+64(FP), R13
-	CMPQ      R13, $+1
+	VMOVAPS   Z7, Z8
+	VMOVAPS   Z7, Z9
+	VMOVAPS   Z7, Z10
+	VMOVAPS   Z7, Z11
+	VMOVAPS   Z7, Z12
+	VMOVAPS   Z7, Z13
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z8
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z10
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z11
+	MOVLQSX   68(AX), DX
+	VMOVUPS   (CX)(DX*4), Z5
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z12
+	MOVLQSX   80(AX), DX
+	VMOVUPS   (CX)(DX*4), Z6
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z13
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R12
+	MOVQ    depth+64(FP), R13
+	CMPQ    R13, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R14
 	VMOVUPS      (R12)(R14*4), Z14
 	VMOVUPS      64(R12)(R14*4), Z15
 	MOVLQSX      (DX), R14
 	VBROADCASTSS (SI)(R14*4), Z16
 	VFMADD231PS  Z14, Z16, Z0
-	VFMADD231PS  Z15, Z16, Z1
-	VBROADCASTSS (DI)(R14*4), Z16
-	VFMADD231PS  Z14, Z16, Z2
-	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (R8)(R14*4), Z16
-	VFMADD231PS  Z14, Z16, Z4
-	VFMADD231PS  Z15, Z16, Z5
-	VBROADCASTSS (R9)(R14*4), Z16
-	VFMADD231PS  Z14, Z16, Z6
 	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (R10)(R14*4), Z16
-	VFMADD231PS  Z14, Z16, Z8
+	VBROADCASTSS (DI)(R14*4), Z16
+	VFMADD231PS  Z14, Z16, Z1
+	VFMADD231PS  Z15, Z16, Z8
+	VBROADCASTSS (R8)(R14*4), Z16
+	VFMADD231PS  Z14, Z16, Z2
 	VFMADD231PS  Z15, Z16, Z9
-	VBROADCASTSS (R11)(R14*4), Z16
-	VFMADD231PS  Z14, Z16, Z10
+	VBROADCASTSS (R9)(R14*4), Z16
+	VFMADD231PS  Z14, Z16, Z3
+	VFMADD231PS  Z15, Z16, Z10
+	VBROADCASTSS (R10)(R14*4), Z16
+	VFMADD231PS  Z14, Z16, Z4
 	VFMADD231PS  Z15, Z16, Z11
+	VBROADCASTSS (R11)(R14*4), Z16
+	VFMADD231PS  Z14, Z16, Z5
+	VFMADD231PS  Z15, Z16, Z12
 	VBROADCASTSS (CX)(R14*4), Z16
-	VFMADD231PS  Z14, Z16, Z12
+	VFMADD231PS  Z14, Z16, Z6
 	VFMADD231PS  Z15, Z16, Z13
 	LEAQ         8(DX), DX
 	LEAQ         -1(R13), R13
 	CMPQ         R13, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -5360,101 +5668,101 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
-	VADDPS    Z14, Z1, Z1
+	VADDPS    Z14, Z7, Z7
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z14
+	VADDPS    Z14, Z1, Z1
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
+	VADDPS    Z14, Z8, Z8
+	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z14
 	VADDPS    Z14, Z2, Z2
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
+	VADDPS    Z14, Z9, Z9
+	MOVLQSX   40(AX), SI
+	VMOVUPS   (DX)(SI*4), Z14
 	VADDPS    Z14, Z3, Z3
-	MOVLQSX   28(AX), SI
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
+	VADDPS    Z14, Z10, Z10
+	MOVLQSX   52(AX), SI
 	VMOVUPS   (DX)(SI*4), Z14
 	VADDPS    Z14, Z4, Z4
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
+	VADDPS    Z14, Z11, Z11
+	MOVLQSX   64(AX), SI
+	VMOVUPS   (DX)(SI*4), Z14
 	VADDPS    Z14, Z5, Z5
-	MOVLQSX   40(AX), SI
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
+	VADDPS    Z14, Z12, Z12
+	MOVLQSX   76(AX), SI
 	VMOVUPS   (DX)(SI*4), Z14
 	VADDPS    Z14, Z6, Z6
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
-	VADDPS    Z14, Z7, Z7
-	MOVLQSX   52(AX), SI
-	VMOVUPS   (DX)(SI*4), Z14
-	VADDPS    Z14, Z8, Z8
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
-	VADDPS    Z14, Z9, Z9
-	MOVLQSX   64(AX), SI
-	VMOVUPS   (DX)(SI*4), Z14
-	VADDPS    Z14, Z10, Z10
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
-	VADDPS    Z14, Z11, Z11
-	MOVLQSX   76(AX), SI
-	VMOVUPS   (DX)(SI*4), Z14
-	VADDPS    Z14, Z12, Z12
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
 	VADDPS    Z14, Z13, Z13
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z14
 	VBROADCASTSS high+92(FP), Z15
 	VMAXPS       Z0, Z14, Z16
 	VMINPS       Z16, Z15, Z0
-	VMAXPS       Z1, Z14, Z16
-	VMINPS       Z16, Z15, Z1
-	VMAXPS       Z2, Z14, Z16
-	VMINPS       Z16, Z15, Z2
-	VMAXPS       Z3, Z14, Z16
-	VMINPS       Z16, Z15, Z3
-	VMAXPS       Z4, Z14, Z16
-	VMINPS       Z16, Z15, Z4
-	VMAXPS       Z5, Z14, Z16
-	VMINPS       Z16, Z15, Z5
-	VMAXPS       Z6, Z14, Z16
-	VMINPS       Z16, Z15, Z6
 	VMAXPS       Z7, Z14, Z16
 	VMINPS       Z16, Z15, Z7
+	VMAXPS       Z1, Z14, Z16
+	VMINPS       Z16, Z15, Z1
 	VMAXPS       Z8, Z14, Z16
 	VMINPS       Z16, Z15, Z8
+	VMAXPS       Z2, Z14, Z16
+	VMINPS       Z16, Z15, Z2
 	VMAXPS       Z9, Z14, Z16
 	VMINPS       Z16, Z15, Z9
+	VMAXPS       Z3, Z14, Z16
+	VMINPS       Z16, Z15, Z3
 	VMAXPS       Z10, Z14, Z16
 	VMINPS       Z16, Z15, Z10
+	VMAXPS       Z4, Z14, Z16
+	VMINPS       Z16, Z15, Z4
 	VMAXPS       Z11, Z14, Z16
 	VMINPS       Z16, Z15, Z11
+	VMAXPS       Z5, Z14, Z16
+	VMINPS       Z16, Z15, Z5
 	VMAXPS       Z12, Z14, Z16
 	VMINPS       Z16, Z15, Z12
+	VMAXPS       Z6, Z14, Z16
+	VMINPS       Z16, Z15, Z6
 	VMAXPS       Z13, Z14, Z14
 	VMINPS       Z14, Z15, Z13
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
 	VMOVUPS Z7, 64(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z9, 64(CX)(DX*4)
-	MOVLQSX 64(AX), DX
-	VMOVUPS Z10, (CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z11, 64(CX)(DX*4)
+	MOVLQSX 64(AX), DX
+	VMOVUPS Z5, (CX)(DX*4)
+	VMOVUPS Z12, 64(CX)(DX*4)
 	MOVLQSX 76(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
+	VMOVUPS Z6, (CX)(DX*4)
 	VMOVUPS Z13, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -5462,27 +5770,27 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, K1, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, K1, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
 	VMOVUPS Z7, K1, 64(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z8, K1, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z9, K1, 64(CX)(DX*4)
-	MOVLQSX 64(AX), DX
-	VMOVUPS Z10, (CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z10, K1, 64(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z11, K1, 64(CX)(DX*4)
+	MOVLQSX 64(AX), DX
+	VMOVUPS Z5, (CX)(DX*4)
+	VMOVUPS Z12, K1, 64(CX)(DX*4)
 	MOVLQSX 76(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
+	VMOVUPS Z6, (CX)(DX*4)
 	VMOVUPS Z13, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 84(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -5508,89 +5816,108 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+	VMOVAPS   Z0, Z7
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z8
+	VMOVAPS   Z8, Z9
+	VMOVAPS   Z8, Z10
+	VMOVAPS   Z8, Z11
+	VMOVAPS   Z8, Z12
+	VMOVAPS   Z8, Z13
+	VMOVAPS   Z8, Z14
+	VMOVAPS   Z8, Z15
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z8
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
-	MOVLQSX   68(AX), DX
-	VMOVUPS   (CX)(DX*4), Z10
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z11
-	MOVLQSX   80(AX), DX
-	VMOVUPS   (CX)(DX*4), Z12
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z13
-	MOVLQSX   92(AX), DX
-	VMOVUPS   (CX)(DX*4), Z14
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z15
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), R11
-	MOVLQSX   72(AX), DX
-	LEAQ      (CX)(DX*4), R12
-	MOVLQSX   84(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R13
-	MOVQ      depth+64(FP), R14
-	CMPQ      R14, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z10
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z11
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z12
+	MOVLQSX   68(AX), DX
+	VMOVUPS   (CX)(DX*4), Z5
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z13
+	MOVLQSX   80(AX), DX
+	VMOVUPS   (CX)(DX*4), Z6
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z14
+	MOVLQSX   92(AX), DX
+	VMOVUPS   (CX)(DX*4), Z7
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z15
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), R12
+	MOVLQSX 84(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R13
+	MOVQ    depth+64(FP), R14
+	CMPQ    R14, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R15
 	VMOVUPS      (R13)(R15*4), Z16
 	VMOVUPS      64(R13)(R15*4), Z17
 	MOVLQSX      (DX), R15
 	VBROADCASTSS (SI)(R15*4), Z18
 	VFMADD231PS  Z16, Z18, Z0
-	VFMADD231PS  Z17, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z8
 	VBROADCASTSS (DI)(R15*4), Z18
-	VFMADD231PS  Z16, Z18, Z2
-	VFMADD231PS  Z17, Z18, Z3
-	VBROADCASTSS (R8)(R15*4), Z18
-	VFMADD231PS  Z16, Z18, Z4
-	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (R9)(R15*4), Z18
-	VFMADD231PS  Z16, Z18, Z6
-	VFMADD231PS  Z17, Z18, Z7
-	VBROADCASTSS (R10)(R15*4), Z18
-	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z9
-	VBROADCASTSS (R11)(R15*4), Z18
-	VFMADD231PS  Z16, Z18, Z10
+	VBROADCASTSS (R8)(R15*4), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z10
+	VBROADCASTSS (R9)(R15*4), Z18
+	VFMADD231PS  Z16, Z18, Z3
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R12)(R15*4), Z18
-	VFMADD231PS  Z16, Z18, Z12
+	VBROADCASTSS (R10)(R15*4), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z12
+	VBROADCASTSS (R11)(R15*4), Z18
+	VFMADD231PS  Z16, Z18, Z5
 	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS (R12)(R15*4), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z14
 	VBROADCASTSS (CX)(R15*4), Z18
-	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z15
 	LEAQ         8(DX), DX
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -5600,113 +5927,113 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z1, Z1
+	VADDPS    Z16, Z8, Z8
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z16
+	VADDPS    Z16, Z1, Z1
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
+	VADDPS    Z16, Z9, Z9
+	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z2, Z2
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
+	VADDPS    Z16, Z10, Z10
+	MOVLQSX   40(AX), SI
+	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z3, Z3
-	MOVLQSX   28(AX), SI
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
+	VADDPS    Z16, Z11, Z11
+	MOVLQSX   52(AX), SI
 	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z4, Z4
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
+	VADDPS    Z16, Z12, Z12
+	MOVLQSX   64(AX), SI
+	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z5, Z5
-	MOVLQSX   40(AX), SI
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
+	VADDPS    Z16, Z13, Z13
+	MOVLQSX   76(AX), SI
 	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z6, Z6
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z7, Z7
-	MOVLQSX   52(AX), SI
-	VMOVUPS   (DX)(SI*4), Z16
-	VADDPS    Z16, Z8, Z8
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z9, Z9
-	MOVLQSX   64(AX), SI
-	VMOVUPS   (DX)(SI*4), Z16
-	VADDPS    Z16, Z10, Z10
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z11, Z11
-	MOVLQSX   76(AX), SI
-	VMOVUPS   (DX)(SI*4), Z16
-	VADDPS    Z16, Z12, Z12
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z13, Z13
+	VADDPS    Z16, Z14, Z14
 	MOVLQSX   88(AX), SI
 	VMOVUPS   (DX)(SI*4), Z16
-	VADDPS    Z16, Z14, Z14
+	VADDPS    Z16, Z7, Z7
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
 	VADDPS    Z16, Z15, Z15
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z16
 	VBROADCASTSS high+92(FP), Z17
 	VMAXPS       Z0, Z16, Z18
 	VMINPS       Z18, Z17, Z0
-	VMAXPS       Z1, Z16, Z18
-	VMINPS       Z18, Z17, Z1
-	VMAXPS       Z2, Z16, Z18
-	VMINPS       Z18, Z17, Z2
-	VMAXPS       Z3, Z16, Z18
-	VMINPS       Z18, Z17, Z3
-	VMAXPS       Z4, Z16, Z18
-	VMINPS       Z18, Z17, Z4
-	VMAXPS       Z5, Z16, Z18
-	VMINPS       Z18, Z17, Z5
-	VMAXPS       Z6, Z16, Z18
-	VMINPS       Z18, Z17, Z6
-	VMAXPS       Z7, Z16, Z18
-	VMINPS       Z18, Z17, Z7
 	VMAXPS       Z8, Z16, Z18
 	VMINPS       Z18, Z17, Z8
+	VMAXPS       Z1, Z16, Z18
+	VMINPS       Z18, Z17, Z1
 	VMAXPS       Z9, Z16, Z18
 	VMINPS       Z18, Z17, Z9
+	VMAXPS       Z2, Z16, Z18
+	VMINPS       Z18, Z17, Z2
 	VMAXPS       Z10, Z16, Z18
 	VMINPS       Z18, Z17, Z10
+	VMAXPS       Z3, Z16, Z18
+	VMINPS       Z18, Z17, Z3
 	VMAXPS       Z11, Z16, Z18
 	VMINPS       Z18, Z17, Z11
+	VMAXPS       Z4, Z16, Z18
+	VMINPS       Z18, Z17, Z4
 	VMAXPS       Z12, Z16, Z18
 	VMINPS       Z18, Z17, Z12
+	VMAXPS       Z5, Z16, Z18
+	VMINPS       Z18, Z17, Z5
 	VMAXPS       Z13, Z16, Z18
 	VMINPS       Z18, Z17, Z13
+	VMAXPS       Z6, Z16, Z18
+	VMINPS       Z18, Z17, Z6
 	VMAXPS       Z14, Z16, Z18
 	VMINPS       Z18, Z17, Z14
+	VMAXPS       Z7, Z16, Z18
+	VMINPS       Z18, Z17, Z7
 	VMAXPS       Z15, Z16, Z16
 	VMINPS       Z16, Z17, Z15
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
-	VMOVUPS Z7, 64(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z9, 64(CX)(DX*4)
-	MOVLQSX 64(AX), DX
-	VMOVUPS Z10, (CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z11, 64(CX)(DX*4)
-	MOVLQSX 76(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z12, 64(CX)(DX*4)
+	MOVLQSX 64(AX), DX
+	VMOVUPS Z5, (CX)(DX*4)
 	VMOVUPS Z13, 64(CX)(DX*4)
+	MOVLQSX 76(AX), DX
+	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z14, 64(CX)(DX*4)
 	MOVLQSX 88(AX), DX
-	VMOVUPS Z14, (CX)(DX*4)
+	VMOVUPS Z7, (CX)(DX*4)
 	VMOVUPS Z15, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -5714,30 +6041,30 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
+	VMOVUPS Z8, K1, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, K1, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, K1, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
-	VMOVUPS Z7, K1, 64(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z9, K1, 64(CX)(DX*4)
-	MOVLQSX 64(AX), DX
-	VMOVUPS Z10, (CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z10, K1, 64(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z11, K1, 64(CX)(DX*4)
-	MOVLQSX 76(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z12, K1, 64(CX)(DX*4)
+	MOVLQSX 64(AX), DX
+	VMOVUPS Z5, (CX)(DX*4)
 	VMOVUPS Z13, K1, 64(CX)(DX*4)
+	MOVLQSX 76(AX), DX
+	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z14, K1, 64(CX)(DX*4)
 	MOVLQSX 88(AX), DX
-	VMOVUPS Z14, (CX)(DX*4)
+	VMOVUPS Z7, (CX)(DX*4)
 	VMOVUPS Z15, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 96(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -5866,46 +6193,54 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS   64(CX)(DX*4), Z1
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z2
+	VMOVAPS   Z0, Z1
+	VMOVUPS   64(CX)(DX*4), Z2
+	VMOVAPS   Z2, Z3
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z4
+	VMOVAPS   Z4, Z5
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z3
-	VMOVUPS   64(CX)(DX*4), Z4
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z5
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), DI
-	MOVQ      depth+64(FP), R8
-	CMPQ      R8, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS   64(CX)(DX*4), Z3
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z5
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), DI
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      (DX), R9
 	VBROADCASTSS (SI)(R9*4), Z6
 	VBROADCASTSS (CX)(R9*4), Z7
 	MOVLQSX      4(DX), R9
 	VMOVUPS      (DI)(R9*4), Z8
 	VFMADD231PS  Z8, Z6, Z0
-	VFMADD231PS  Z8, Z7, Z3
+	VFMADD231PS  Z8, Z7, Z1
 	VMOVUPS      64(DI)(R9*4), Z8
-	VFMADD231PS  Z8, Z6, Z1
-	VFMADD231PS  Z8, Z7, Z4
-	VMOVUPS      128(DI)(R9*4), Z8
 	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      128(DI)(R9*4), Z8
+	VFMADD231PS  Z8, Z6, Z4
 	VFMADD231PS  Z8, Z7, Z5
 	LEAQ         8(DX), DX
 	LEAQ         -1(R8), R8
 	CMPQ         R8, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -5915,51 +6250,51 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z6
 	VADDPS    Z6, Z0, Z0
 	VMOVUPS   64(DX)(SI*4), Z6
-	VADDPS    Z6, Z1, Z1
-	VMOVUPS.Z 128(DX)(SI*4), K1, Z6
 	VADDPS    Z6, Z2, Z2
+	VMOVUPS.Z 128(DX)(SI*4), K1, Z6
+	VADDPS    Z6, Z4, Z4
 	MOVLQSX   16(AX), SI
 	VMOVUPS   (DX)(SI*4), Z6
-	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z1, Z1
 	VMOVUPS   64(DX)(SI*4), Z6
-	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z3, Z3
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z6
 	VADDPS    Z6, Z5, Z5
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z6
 	VBROADCASTSS high+92(FP), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
-	VMAXPS       Z1, Z6, Z8
-	VMINPS       Z8, Z7, Z1
 	VMAXPS       Z2, Z6, Z8
 	VMINPS       Z8, Z7, Z2
-	VMAXPS       Z3, Z6, Z8
-	VMINPS       Z8, Z7, Z3
 	VMAXPS       Z4, Z6, Z8
 	VMINPS       Z8, Z7, Z4
+	VMAXPS       Z1, Z6, Z8
+	VMINPS       Z8, Z7, Z1
+	VMAXPS       Z3, Z6, Z8
+	VMINPS       Z8, Z7, Z3
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
+	VMOVUPS Z2, 64(CX)(DX*4)
+	VMOVUPS Z4, 128(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
-	VMOVUPS Z4, 64(CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z3, 64(CX)(DX*4)
 	VMOVUPS Z5, 128(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -5967,14 +6302,14 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, K1, 128(CX)(DX*4)
+	VMOVUPS Z2, 64(CX)(DX*4)
+	VMOVUPS Z4, K1, 128(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
-	VMOVUPS Z4, 64(CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z3, 64(CX)(DX*4)
 	VMOVUPS Z5, K1, 128(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -6000,30 +6335,41 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS   64(CX)(DX*4), Z1
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z2
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVUPS   64(CX)(DX*4), Z3
+	VMOVAPS   Z3, Z4
+	VMOVAPS   Z3, Z5
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z6
+	VMOVAPS   Z6, Z7
+	VMOVAPS   Z6, Z8
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z3
-	VMOVUPS   64(CX)(DX*4), Z4
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z5
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS   64(CX)(DX*4), Z7
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z8
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R8
-	MOVQ      depth+64(FP), R9
-	CMPQ      R9, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS   64(CX)(DX*4), Z4
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z7
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS   64(CX)(DX*4), Z5
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z8
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R8
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R10
 	VMOVUPS      (R8)(R10*4), Z9
 	VMOVUPS      64(R8)(R10*4), Z10
@@ -6031,25 +6377,25 @@ l4:
 	MOVLQSX      (DX), R10
 	VBROADCASTSS (SI)(R10*4), Z12
 	VFMADD231PS  Z9, Z12, Z0
-	VFMADD231PS  Z10, Z12, Z1
-	VFMADD231PS  Z11, Z12, Z2
+	VFMADD231PS  Z10, Z12, Z3
+	VFMADD231PS  Z11, Z12, Z6
 	VBROADCASTSS (DI)(R10*4), Z12
-	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z4
-	VFMADD231PS  Z11, Z12, Z5
+	VFMADD231PS  Z11, Z12, Z7
 	VBROADCASTSS (CX)(R10*4), Z12
-	VFMADD231PS  Z9, Z12, Z6
-	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z9, Z12, Z2
+	VFMADD231PS  Z10, Z12, Z5
 	VFMADD231PS  Z11, Z12, Z8
 	LEAQ         8(DX), DX
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -6059,68 +6405,68 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z9
 	VADDPS    Z9, Z0, Z0
 	VMOVUPS   64(DX)(SI*4), Z9
-	VADDPS    Z9, Z1, Z1
+	VADDPS    Z9, Z3, Z3
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z9
-	VADDPS    Z9, Z2, Z2
+	VADDPS    Z9, Z6, Z6
 	MOVLQSX   16(AX), SI
 	VMOVUPS   (DX)(SI*4), Z9
-	VADDPS    Z9, Z3, Z3
+	VADDPS    Z9, Z1, Z1
 	VMOVUPS   64(DX)(SI*4), Z9
 	VADDPS    Z9, Z4, Z4
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z9
-	VADDPS    Z9, Z5, Z5
+	VADDPS    Z9, Z7, Z7
 	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z9
-	VADDPS    Z9, Z6, Z6
+	VADDPS    Z9, Z2, Z2
 	VMOVUPS   64(DX)(SI*4), Z9
-	VADDPS    Z9, Z7, Z7
+	VADDPS    Z9, Z5, Z5
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z9
 	VADDPS    Z9, Z8, Z8
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z9
 	VBROADCASTSS high+92(FP), Z10
 	VMAXPS       Z0, Z9, Z11
 	VMINPS       Z11, Z10, Z0
-	VMAXPS       Z1, Z9, Z11
-	VMINPS       Z11, Z10, Z1
-	VMAXPS       Z2, Z9, Z11
-	VMINPS       Z11, Z10, Z2
 	VMAXPS       Z3, Z9, Z11
 	VMINPS       Z11, Z10, Z3
-	VMAXPS       Z4, Z9, Z11
-	VMINPS       Z11, Z10, Z4
-	VMAXPS       Z5, Z9, Z11
-	VMINPS       Z11, Z10, Z5
 	VMAXPS       Z6, Z9, Z11
 	VMINPS       Z11, Z10, Z6
+	VMAXPS       Z1, Z9, Z11
+	VMINPS       Z11, Z10, Z1
+	VMAXPS       Z4, Z9, Z11
+	VMINPS       Z11, Z10, Z4
 	VMAXPS       Z7, Z9, Z11
 	VMINPS       Z11, Z10, Z7
+	VMAXPS       Z2, Z9, Z11
+	VMINPS       Z11, Z10, Z2
+	VMAXPS       Z5, Z9, Z11
+	VMINPS       Z11, Z10, Z5
 	VMAXPS       Z8, Z9, Z9
 	VMINPS       Z9, Z10, Z8
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
+	VMOVUPS Z3, 64(CX)(DX*4)
+	VMOVUPS Z6, 128(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z4, 64(CX)(DX*4)
-	VMOVUPS Z5, 128(CX)(DX*4)
+	VMOVUPS Z7, 128(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
-	VMOVUPS Z7, 64(CX)(DX*4)
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z5, 64(CX)(DX*4)
 	VMOVUPS Z8, 128(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -6128,18 +6474,18 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, K1, 128(CX)(DX*4)
+	VMOVUPS Z3, 64(CX)(DX*4)
+	VMOVUPS Z6, K1, 128(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z4, 64(CX)(DX*4)
-	VMOVUPS Z5, K1, 128(CX)(DX*4)
+	VMOVUPS Z7, K1, 128(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
-	VMOVUPS Z7, 64(CX)(DX*4)
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z5, 64(CX)(DX*4)
 	VMOVUPS Z8, K1, 128(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -6165,36 +6511,50 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS   64(CX)(DX*4), Z1
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z2
-	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z3
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
 	VMOVUPS   64(CX)(DX*4), Z4
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z5
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS   64(CX)(DX*4), Z7
+	VMOVAPS   Z4, Z5
+	VMOVAPS   Z4, Z6
+	VMOVAPS   Z4, Z7
 	VMOVUPS.Z 128(CX)(DX*4), K1, Z8
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z9
-	VMOVUPS   64(CX)(DX*4), Z10
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z11
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R9
-	MOVQ      depth+64(FP), R10
-	CMPQ      R10, $+1
+	VMOVAPS   Z8, Z9
+	VMOVAPS   Z8, Z10
+	VMOVAPS   Z8, Z11
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS   64(CX)(DX*4), Z5
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z9
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS   64(CX)(DX*4), Z6
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z10
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS   64(CX)(DX*4), Z7
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z11
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R9
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R11
 	VMOVUPS      (R9)(R11*4), Z12
 	VMOVUPS      64(R9)(R11*4), Z13
@@ -6202,29 +6562,29 @@ l4:
 	MOVLQSX      (DX), R11
 	VBROADCASTSS (SI)(R11*4), Z15
 	VFMADD231PS  Z12, Z15, Z0
-	VFMADD231PS  Z13, Z15, Z1
-	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (DI)(R11*4), Z15
-	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
-	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (R8)(R11*4), Z15
-	VFMADD231PS  Z12, Z15, Z6
-	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (DI)(R11*4), Z15
+	VFMADD231PS  Z12, Z15, Z1
+	VFMADD231PS  Z13, Z15, Z5
+	VFMADD231PS  Z14, Z15, Z9
+	VBROADCASTSS (R8)(R11*4), Z15
+	VFMADD231PS  Z12, Z15, Z2
+	VFMADD231PS  Z13, Z15, Z6
+	VFMADD231PS  Z14, Z15, Z10
 	VBROADCASTSS (CX)(R11*4), Z15
-	VFMADD231PS  Z12, Z15, Z9
-	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z11
 	LEAQ         8(DX), DX
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -6234,85 +6594,85 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z12
 	VADDPS    Z12, Z0, Z0
 	VMOVUPS   64(DX)(SI*4), Z12
-	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z4, Z4
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z12
-	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z8, Z8
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z12
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS   64(DX)(SI*4), Z12
+	VADDPS    Z12, Z5, Z5
+	VMOVUPS.Z 128(DX)(SI*4), K1, Z12
+	VADDPS    Z12, Z9, Z9
+	MOVLQSX   28(AX), SI
+	VMOVUPS   (DX)(SI*4), Z12
+	VADDPS    Z12, Z2, Z2
+	VMOVUPS   64(DX)(SI*4), Z12
+	VADDPS    Z12, Z6, Z6
+	VMOVUPS.Z 128(DX)(SI*4), K1, Z12
+	VADDPS    Z12, Z10, Z10
+	MOVLQSX   40(AX), SI
 	VMOVUPS   (DX)(SI*4), Z12
 	VADDPS    Z12, Z3, Z3
 	VMOVUPS   64(DX)(SI*4), Z12
-	VADDPS    Z12, Z4, Z4
-	VMOVUPS.Z 128(DX)(SI*4), K1, Z12
-	VADDPS    Z12, Z5, Z5
-	MOVLQSX   28(AX), SI
-	VMOVUPS   (DX)(SI*4), Z12
-	VADDPS    Z12, Z6, Z6
-	VMOVUPS   64(DX)(SI*4), Z12
 	VADDPS    Z12, Z7, Z7
-	VMOVUPS.Z 128(DX)(SI*4), K1, Z12
-	VADDPS    Z12, Z8, Z8
-	MOVLQSX   40(AX), SI
-	VMOVUPS   (DX)(SI*4), Z12
-	VADDPS    Z12, Z9, Z9
-	VMOVUPS   64(DX)(SI*4), Z12
-	VADDPS    Z12, Z10, Z10
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z12
 	VADDPS    Z12, Z11, Z11
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z12
 	VBROADCASTSS high+92(FP), Z13
 	VMAXPS       Z0, Z12, Z14
 	VMINPS       Z14, Z13, Z0
-	VMAXPS       Z1, Z12, Z14
-	VMINPS       Z14, Z13, Z1
-	VMAXPS       Z2, Z12, Z14
-	VMINPS       Z14, Z13, Z2
-	VMAXPS       Z3, Z12, Z14
-	VMINPS       Z14, Z13, Z3
 	VMAXPS       Z4, Z12, Z14
 	VMINPS       Z14, Z13, Z4
-	VMAXPS       Z5, Z12, Z14
-	VMINPS       Z14, Z13, Z5
-	VMAXPS       Z6, Z12, Z14
-	VMINPS       Z14, Z13, Z6
-	VMAXPS       Z7, Z12, Z14
-	VMINPS       Z14, Z13, Z7
 	VMAXPS       Z8, Z12, Z14
 	VMINPS       Z14, Z13, Z8
+	VMAXPS       Z1, Z12, Z14
+	VMINPS       Z14, Z13, Z1
+	VMAXPS       Z5, Z12, Z14
+	VMINPS       Z14, Z13, Z5
 	VMAXPS       Z9, Z12, Z14
 	VMINPS       Z14, Z13, Z9
+	VMAXPS       Z2, Z12, Z14
+	VMINPS       Z14, Z13, Z2
+	VMAXPS       Z6, Z12, Z14
+	VMINPS       Z14, Z13, Z6
 	VMAXPS       Z10, Z12, Z14
 	VMINPS       Z14, Z13, Z10
+	VMAXPS       Z3, Z12, Z14
+	VMINPS       Z14, Z13, Z3
+	VMAXPS       Z7, Z12, Z14
+	VMINPS       Z14, Z13, Z7
 	VMAXPS       Z11, Z12, Z12
 	VMINPS       Z12, Z13, Z11
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z4, 64(CX)(DX*4)
-	VMOVUPS Z5, 128(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
-	VMOVUPS Z7, 64(CX)(DX*4)
 	VMOVUPS Z8, 128(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z5, 64(CX)(DX*4)
+	VMOVUPS Z9, 128(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
+	VMOVUPS Z10, 128(CX)(DX*4)
 	MOVLQSX 40(AX), DX
-	VMOVUPS Z9, (CX)(DX*4)
-	VMOVUPS Z10, 64(CX)(DX*4)
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z7, 64(CX)(DX*4)
 	VMOVUPS Z11, 128(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -6320,22 +6680,22 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, K1, 128(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z4, 64(CX)(DX*4)
-	VMOVUPS Z5, K1, 128(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
-	VMOVUPS Z7, 64(CX)(DX*4)
 	VMOVUPS Z8, K1, 128(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z5, 64(CX)(DX*4)
+	VMOVUPS Z9, K1, 128(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
+	VMOVUPS Z10, K1, 128(CX)(DX*4)
 	MOVLQSX 40(AX), DX
-	VMOVUPS Z9, (CX)(DX*4)
-	VMOVUPS Z10, 64(CX)(DX*4)
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z7, 64(CX)(DX*4)
 	VMOVUPS Z11, K1, 128(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -6361,42 +6721,59 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS   64(CX)(DX*4), Z1
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z2
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVUPS   64(CX)(DX*4), Z5
+	VMOVAPS   Z5, Z6
+	VMOVAPS   Z5, Z7
+	VMOVAPS   Z5, Z8
+	VMOVAPS   Z5, Z9
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z10
+	VMOVAPS   Z10, Z11
+	VMOVAPS   Z10, Z12
+	VMOVAPS   Z10, Z13
+	VMOVAPS   Z10, Z14
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z3
-	VMOVUPS   64(CX)(DX*4), Z4
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z5
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS   64(CX)(DX*4), Z7
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z8
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z9
-	VMOVUPS   64(CX)(DX*4), Z10
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z11
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z12
-	VMOVUPS   64(CX)(DX*4), Z13
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z14
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R10
-	MOVQ      depth+64(FP), R11
-	CMPQ      R11, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS   64(CX)(DX*4), Z6
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z11
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS   64(CX)(DX*4), Z7
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z12
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS   64(CX)(DX*4), Z8
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z13
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS   64(CX)(DX*4), Z9
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z14
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R10
+	MOVQ    depth+64(FP), R11
+	CMPQ    R11, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R12
 	VMOVUPS      (R10)(R12*4), Z15
 	VMOVUPS      64(R10)(R12*4), Z16
@@ -6404,33 +6781,33 @@ l4:
 	MOVLQSX      (DX), R12
 	VBROADCASTSS (SI)(R12*4), Z18
 	VFMADD231PS  Z15, Z18, Z0
-	VFMADD231PS  Z16, Z18, Z1
-	VFMADD231PS  Z17, Z18, Z2
+	VFMADD231PS  Z16, Z18, Z5
+	VFMADD231PS  Z17, Z18, Z10
 	VBROADCASTSS (DI)(R12*4), Z18
-	VFMADD231PS  Z15, Z18, Z3
-	VFMADD231PS  Z16, Z18, Z4
-	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (R8)(R12*4), Z18
-	VFMADD231PS  Z15, Z18, Z6
-	VFMADD231PS  Z16, Z18, Z7
-	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS (R9)(R12*4), Z18
-	VFMADD231PS  Z15, Z18, Z9
-	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z15, Z18, Z1
+	VFMADD231PS  Z16, Z18, Z6
 	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (R8)(R12*4), Z18
+	VFMADD231PS  Z15, Z18, Z2
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z12
+	VBROADCASTSS (R9)(R12*4), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z13
 	VBROADCASTSS (CX)(R12*4), Z18
-	VFMADD231PS  Z15, Z18, Z12
-	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z15, Z18, Z4
+	VFMADD231PS  Z16, Z18, Z9
 	VFMADD231PS  Z17, Z18, Z14
 	LEAQ         8(DX), DX
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -6440,102 +6817,102 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z15
 	VADDPS    Z15, Z0, Z0
 	VMOVUPS   64(DX)(SI*4), Z15
-	VADDPS    Z15, Z1, Z1
+	VADDPS    Z15, Z5, Z5
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z15
-	VADDPS    Z15, Z2, Z2
+	VADDPS    Z15, Z10, Z10
 	MOVLQSX   16(AX), SI
 	VMOVUPS   (DX)(SI*4), Z15
-	VADDPS    Z15, Z3, Z3
+	VADDPS    Z15, Z1, Z1
 	VMOVUPS   64(DX)(SI*4), Z15
-	VADDPS    Z15, Z4, Z4
+	VADDPS    Z15, Z6, Z6
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z15
-	VADDPS    Z15, Z5, Z5
+	VADDPS    Z15, Z11, Z11
 	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z15
-	VADDPS    Z15, Z6, Z6
+	VADDPS    Z15, Z2, Z2
 	VMOVUPS   64(DX)(SI*4), Z15
 	VADDPS    Z15, Z7, Z7
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z15
-	VADDPS    Z15, Z8, Z8
+	VADDPS    Z15, Z12, Z12
 	MOVLQSX   40(AX), SI
 	VMOVUPS   (DX)(SI*4), Z15
-	VADDPS    Z15, Z9, Z9
+	VADDPS    Z15, Z3, Z3
 	VMOVUPS   64(DX)(SI*4), Z15
-	VADDPS    Z15, Z10, Z10
+	VADDPS    Z15, Z8, Z8
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z15
-	VADDPS    Z15, Z11, Z11
+	VADDPS    Z15, Z13, Z13
 	MOVLQSX   52(AX), SI
 	VMOVUPS   (DX)(SI*4), Z15
-	VADDPS    Z15, Z12, Z12
+	VADDPS    Z15, Z4, Z4
 	VMOVUPS   64(DX)(SI*4), Z15
-	VADDPS    Z15, Z13, Z13
+	VADDPS    Z15, Z9, Z9
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z15
 	VADDPS    Z15, Z14, Z14
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z15
 	VBROADCASTSS high+92(FP), Z16
 	VMAXPS       Z0, Z15, Z17
 	VMINPS       Z17, Z16, Z0
-	VMAXPS       Z1, Z15, Z17
-	VMINPS       Z17, Z16, Z1
-	VMAXPS       Z2, Z15, Z17
-	VMINPS       Z17, Z16, Z2
-	VMAXPS       Z3, Z15, Z17
-	VMINPS       Z17, Z16, Z3
-	VMAXPS       Z4, Z15, Z17
-	VMINPS       Z17, Z16, Z4
 	VMAXPS       Z5, Z15, Z17
 	VMINPS       Z17, Z16, Z5
-	VMAXPS       Z6, Z15, Z17
-	VMINPS       Z17, Z16, Z6
-	VMAXPS       Z7, Z15, Z17
-	VMINPS       Z17, Z16, Z7
-	VMAXPS       Z8, Z15, Z17
-	VMINPS       Z17, Z16, Z8
-	VMAXPS       Z9, Z15, Z17
-	VMINPS       Z17, Z16, Z9
 	VMAXPS       Z10, Z15, Z17
 	VMINPS       Z17, Z16, Z10
+	VMAXPS       Z1, Z15, Z17
+	VMINPS       Z17, Z16, Z1
+	VMAXPS       Z6, Z15, Z17
+	VMINPS       Z17, Z16, Z6
 	VMAXPS       Z11, Z15, Z17
 	VMINPS       Z17, Z16, Z11
+	VMAXPS       Z2, Z15, Z17
+	VMINPS       Z17, Z16, Z2
+	VMAXPS       Z7, Z15, Z17
+	VMINPS       Z17, Z16, Z7
 	VMAXPS       Z12, Z15, Z17
 	VMINPS       Z17, Z16, Z12
+	VMAXPS       Z3, Z15, Z17
+	VMINPS       Z17, Z16, Z3
+	VMAXPS       Z8, Z15, Z17
+	VMINPS       Z17, Z16, Z8
 	VMAXPS       Z13, Z15, Z17
 	VMINPS       Z17, Z16, Z13
+	VMAXPS       Z4, Z15, Z17
+	VMINPS       Z17, Z16, Z4
+	VMAXPS       Z9, Z15, Z17
+	VMINPS       Z17, Z16, Z9
 	VMAXPS       Z14, Z15, Z15
 	VMINPS       Z15, Z16, Z14
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
+	VMOVUPS Z5, 64(CX)(DX*4)
+	VMOVUPS Z10, 128(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
-	VMOVUPS Z4, 64(CX)(DX*4)
-	VMOVUPS Z5, 128(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
-	VMOVUPS Z7, 64(CX)(DX*4)
-	VMOVUPS Z8, 128(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z9, (CX)(DX*4)
-	VMOVUPS Z10, 64(CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
 	VMOVUPS Z11, 128(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z7, 64(CX)(DX*4)
+	VMOVUPS Z12, 128(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	VMOVUPS Z13, 128(CX)(DX*4)
 	MOVLQSX 52(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z9, 64(CX)(DX*4)
 	VMOVUPS Z14, 128(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -6543,26 +6920,26 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, K1, 128(CX)(DX*4)
+	VMOVUPS Z5, 64(CX)(DX*4)
+	VMOVUPS Z10, K1, 128(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
-	VMOVUPS Z4, 64(CX)(DX*4)
-	VMOVUPS Z5, K1, 128(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
-	VMOVUPS Z7, 64(CX)(DX*4)
-	VMOVUPS Z8, K1, 128(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z9, (CX)(DX*4)
-	VMOVUPS Z10, 64(CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
 	VMOVUPS Z11, K1, 128(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z7, 64(CX)(DX*4)
+	VMOVUPS Z12, K1, 128(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	VMOVUPS Z13, K1, 128(CX)(DX*4)
 	MOVLQSX 52(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z9, 64(CX)(DX*4)
 	VMOVUPS Z14, K1, 128(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 60(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -6588,48 +6965,68 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS   64(CX)(DX*4), Z1
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z2
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVUPS   64(CX)(DX*4), Z6
+	VMOVAPS   Z6, Z7
+	VMOVAPS   Z6, Z8
+	VMOVAPS   Z6, Z9
+	VMOVAPS   Z6, Z10
+	VMOVAPS   Z6, Z11
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z12
+	VMOVAPS   Z12, Z13
+	VMOVAPS   Z12, Z14
+	VMOVAPS   Z12, Z15
+	VMOVAPS   Z12, Z16
+	VMOVAPS   Z12, Z17
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z3
-	VMOVUPS   64(CX)(DX*4), Z4
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z5
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS   64(CX)(DX*4), Z7
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z8
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z9
-	VMOVUPS   64(CX)(DX*4), Z10
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z11
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z12
-	VMOVUPS   64(CX)(DX*4), Z13
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z14
-	MOVLQSX   68(AX), DX
-	VMOVUPS   (CX)(DX*4), Z15
-	VMOVUPS   64(CX)(DX*4), Z16
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z17
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R11
-	MOVQ      depth+64(FP), R12
-	CMPQ      R12, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS   64(CX)(DX*4), Z7
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z13
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS   64(CX)(DX*4), Z8
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z14
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS   64(CX)(DX*4), Z9
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z15
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS   64(CX)(DX*4), Z10
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z16
+	MOVLQSX   68(AX), DX
+	VMOVUPS   (CX)(DX*4), Z5
+	VMOVUPS   64(CX)(DX*4), Z11
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z17
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R11
+	MOVQ    depth+64(FP), R12
+	CMPQ    R12, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R13
 	VMOVUPS      (R11)(R13*4), Z18
 	VMOVUPS      64(R11)(R13*4), Z19
@@ -6637,37 +7034,37 @@ l4:
 	MOVLQSX      (DX), R13
 	VBROADCASTSS (SI)(R13*4), Z21
 	VFMADD231PS  Z18, Z21, Z0
-	VFMADD231PS  Z19, Z21, Z1
-	VFMADD231PS  Z20, Z21, Z2
+	VFMADD231PS  Z19, Z21, Z6
+	VFMADD231PS  Z20, Z21, Z12
 	VBROADCASTSS (DI)(R13*4), Z21
-	VFMADD231PS  Z18, Z21, Z3
-	VFMADD231PS  Z19, Z21, Z4
-	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (R8)(R13*4), Z21
-	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z18, Z21, Z1
 	VFMADD231PS  Z19, Z21, Z7
-	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (R9)(R13*4), Z21
-	VFMADD231PS  Z18, Z21, Z9
-	VFMADD231PS  Z19, Z21, Z10
-	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R10)(R13*4), Z21
-	VFMADD231PS  Z18, Z21, Z12
-	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z13
+	VBROADCASTSS (R8)(R13*4), Z21
+	VFMADD231PS  Z18, Z21, Z2
+	VFMADD231PS  Z19, Z21, Z8
 	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (R9)(R13*4), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z9
+	VFMADD231PS  Z20, Z21, Z15
+	VBROADCASTSS (R10)(R13*4), Z21
+	VFMADD231PS  Z18, Z21, Z4
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z16
 	VBROADCASTSS (CX)(R13*4), Z21
-	VFMADD231PS  Z18, Z21, Z15
-	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z18, Z21, Z5
+	VFMADD231PS  Z19, Z21, Z11
 	VFMADD231PS  Z20, Z21, Z17
 	LEAQ         8(DX), DX
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -6677,119 +7074,119 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z18
 	VADDPS    Z18, Z0, Z0
 	VMOVUPS   64(DX)(SI*4), Z18
-	VADDPS    Z18, Z1, Z1
+	VADDPS    Z18, Z6, Z6
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z18
-	VADDPS    Z18, Z2, Z2
+	VADDPS    Z18, Z12, Z12
 	MOVLQSX   16(AX), SI
 	VMOVUPS   (DX)(SI*4), Z18
-	VADDPS    Z18, Z3, Z3
-	VMOVUPS   64(DX)(SI*4), Z18
-	VADDPS    Z18, Z4, Z4
-	VMOVUPS.Z 128(DX)(SI*4), K1, Z18
-	VADDPS    Z18, Z5, Z5
-	MOVLQSX   28(AX), SI
-	VMOVUPS   (DX)(SI*4), Z18
-	VADDPS    Z18, Z6, Z6
+	VADDPS    Z18, Z1, Z1
 	VMOVUPS   64(DX)(SI*4), Z18
 	VADDPS    Z18, Z7, Z7
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z18
+	VADDPS    Z18, Z13, Z13
+	MOVLQSX   28(AX), SI
+	VMOVUPS   (DX)(SI*4), Z18
+	VADDPS    Z18, Z2, Z2
+	VMOVUPS   64(DX)(SI*4), Z18
 	VADDPS    Z18, Z8, Z8
+	VMOVUPS.Z 128(DX)(SI*4), K1, Z18
+	VADDPS    Z18, Z14, Z14
 	MOVLQSX   40(AX), SI
 	VMOVUPS   (DX)(SI*4), Z18
+	VADDPS    Z18, Z3, Z3
+	VMOVUPS   64(DX)(SI*4), Z18
 	VADDPS    Z18, Z9, Z9
+	VMOVUPS.Z 128(DX)(SI*4), K1, Z18
+	VADDPS    Z18, Z15, Z15
+	MOVLQSX   52(AX), SI
+	VMOVUPS   (DX)(SI*4), Z18
+	VADDPS    Z18, Z4, Z4
 	VMOVUPS   64(DX)(SI*4), Z18
 	VADDPS    Z18, Z10, Z10
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z18
-	VADDPS    Z18, Z11, Z11
-	MOVLQSX   52(AX), SI
-	VMOVUPS   (DX)(SI*4), Z18
-	VADDPS    Z18, Z12, Z12
-	VMOVUPS   64(DX)(SI*4), Z18
-	VADDPS    Z18, Z13, Z13
-	VMOVUPS.Z 128(DX)(SI*4), K1, Z18
-	VADDPS    Z18, Z14, Z14
+	VADDPS    Z18, Z16, Z16
 	MOVLQSX   64(AX), SI
 	VMOVUPS   (DX)(SI*4), Z18
-	VADDPS    Z18, Z15, Z15
+	VADDPS    Z18, Z5, Z5
 	VMOVUPS   64(DX)(SI*4), Z18
-	VADDPS    Z18, Z16, Z16
+	VADDPS    Z18, Z11, Z11
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z18
 	VADDPS    Z18, Z17, Z17
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z18
 	VBROADCASTSS high+92(FP), Z19
 	VMAXPS       Z0, Z18, Z20
 	VMINPS       Z20, Z19, Z0
-	VMAXPS       Z1, Z18, Z20
-	VMINPS       Z20, Z19, Z1
-	VMAXPS       Z2, Z18, Z20
-	VMINPS       Z20, Z19, Z2
-	VMAXPS       Z3, Z18, Z20
-	VMINPS       Z20, Z19, Z3
-	VMAXPS       Z4, Z18, Z20
-	VMINPS       Z20, Z19, Z4
-	VMAXPS       Z5, Z18, Z20
-	VMINPS       Z20, Z19, Z5
 	VMAXPS       Z6, Z18, Z20
 	VMINPS       Z20, Z19, Z6
-	VMAXPS       Z7, Z18, Z20
-	VMINPS       Z20, Z19, Z7
-	VMAXPS       Z8, Z18, Z20
-	VMINPS       Z20, Z19, Z8
-	VMAXPS       Z9, Z18, Z20
-	VMINPS       Z20, Z19, Z9
-	VMAXPS       Z10, Z18, Z20
-	VMINPS       Z20, Z19, Z10
-	VMAXPS       Z11, Z18, Z20
-	VMINPS       Z20, Z19, Z11
 	VMAXPS       Z12, Z18, Z20
 	VMINPS       Z20, Z19, Z12
+	VMAXPS       Z1, Z18, Z20
+	VMINPS       Z20, Z19, Z1
+	VMAXPS       Z7, Z18, Z20
+	VMINPS       Z20, Z19, Z7
 	VMAXPS       Z13, Z18, Z20
 	VMINPS       Z20, Z19, Z13
+	VMAXPS       Z2, Z18, Z20
+	VMINPS       Z20, Z19, Z2
+	VMAXPS       Z8, Z18, Z20
+	VMINPS       Z20, Z19, Z8
 	VMAXPS       Z14, Z18, Z20
 	VMINPS       Z20, Z19, Z14
+	VMAXPS       Z3, Z18, Z20
+	VMINPS       Z20, Z19, Z3
+	VMAXPS       Z9, Z18, Z20
+	VMINPS       Z20, Z19, Z9
 	VMAXPS       Z15, Z18, Z20
 	VMINPS       Z20, Z19, Z15
+	VMAXPS       Z4, Z18, Z20
+	VMINPS       Z20, Z19, Z4
+	VMAXPS       Z10, Z18, Z20
+	VMINPS       Z20, Z19, Z10
 	VMAXPS       Z16, Z18, Z20
 	VMINPS       Z20, Z19, Z16
+	VMAXPS       Z5, Z18, Z20
+	VMINPS       Z20, Z19, Z5
+	VMAXPS       Z11, Z18, Z20
+	VMINPS       Z20, Z19, Z11
 	VMAXPS       Z17, Z18, Z18
 	VMINPS       Z18, Z19, Z17
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
+	VMOVUPS Z12, 128(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
-	VMOVUPS Z4, 64(CX)(DX*4)
-	VMOVUPS Z5, 128(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z7, 64(CX)(DX*4)
-	VMOVUPS Z8, 128(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z9, (CX)(DX*4)
-	VMOVUPS Z10, 64(CX)(DX*4)
-	VMOVUPS Z11, 128(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
+	VMOVUPS Z13, 128(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
 	VMOVUPS Z14, 128(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z9, 64(CX)(DX*4)
+	VMOVUPS Z15, 128(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
+	VMOVUPS Z16, 128(CX)(DX*4)
 	MOVLQSX 64(AX), DX
-	VMOVUPS Z15, (CX)(DX*4)
-	VMOVUPS Z16, 64(CX)(DX*4)
+	VMOVUPS Z5, (CX)(DX*4)
+	VMOVUPS Z11, 64(CX)(DX*4)
 	VMOVUPS Z17, 128(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -6797,30 +7194,30 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, K1, 128(CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
+	VMOVUPS Z12, K1, 128(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
-	VMOVUPS Z4, 64(CX)(DX*4)
-	VMOVUPS Z5, K1, 128(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z7, 64(CX)(DX*4)
-	VMOVUPS Z8, K1, 128(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z9, (CX)(DX*4)
-	VMOVUPS Z10, 64(CX)(DX*4)
-	VMOVUPS Z11, K1, 128(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
+	VMOVUPS Z13, K1, 128(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
 	VMOVUPS Z14, K1, 128(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z9, 64(CX)(DX*4)
+	VMOVUPS Z15, K1, 128(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
+	VMOVUPS Z16, K1, 128(CX)(DX*4)
 	MOVLQSX 64(AX), DX
-	VMOVUPS Z15, (CX)(DX*4)
-	VMOVUPS Z16, 64(CX)(DX*4)
+	VMOVUPS Z5, (CX)(DX*4)
+	VMOVUPS Z11, 64(CX)(DX*4)
 	VMOVUPS Z17, K1, 128(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 72(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -6846,54 +7243,77 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS   64(CX)(DX*4), Z1
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z2
-	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z3
-	VMOVUPS   64(CX)(DX*4), Z4
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z5
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
 	VMOVUPS   64(CX)(DX*4), Z7
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z8
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z9
-	VMOVUPS   64(CX)(DX*4), Z10
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z11
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z12
-	VMOVUPS   64(CX)(DX*4), Z13
+	VMOVAPS   Z7, Z8
+	VMOVAPS   Z7, Z9
+	VMOVAPS   Z7, Z10
+	VMOVAPS   Z7, Z11
+	VMOVAPS   Z7, Z12
+	VMOVAPS   Z7, Z13
 	VMOVUPS.Z 128(CX)(DX*4), K1, Z14
-	MOVLQSX   68(AX), DX
-	VMOVUPS   (CX)(DX*4), Z15
-	VMOVUPS   64(CX)(DX*4), Z16
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z17
-	MOVLQSX   80(AX), DX
-	VMOVUPS   (CX)(DX*4), Z18
-	VMOVUPS   64(CX)(DX*4), Z19
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z20
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), R11
-	MOVLQSX   72(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R12
-	MOVQ      depth+64(FP), R13
-	CMPQ      R13, $+1
+	VMOVAPS   Z14, Z15
+	VMOVAPS   Z14, Z16
+	VMOVAPS   Z14, Z17
+	VMOVAPS   Z14, Z18
+	VMOVAPS   Z14, Z19
+	VMOVAPS   Z14, Z20
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS   64(CX)(DX*4), Z8
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z15
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS   64(CX)(DX*4), Z9
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z16
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS   64(CX)(DX*4), Z10
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z17
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS   64(CX)(DX*4), Z11
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z18
+	MOVLQSX   68(AX), DX
+	VMOVUPS   (CX)(DX*4), Z5
+	VMOVUPS   64(CX)(DX*4), Z12
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z19
+	MOVLQSX   80(AX), DX
+	VMOVUPS   (CX)(DX*4), Z6
+	VMOVUPS   64(CX)(DX*4), Z13
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z20
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R12
+	MOVQ    depth+64(FP), R13
+	CMPQ    R13, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R14
 	VMOVUPS      (R12)(R14*4), Z21
 	VMOVUPS      64(R12)(R14*4), Z22
@@ -6901,41 +7321,41 @@ l4:
 	MOVLQSX      (DX), R14
 	VBROADCASTSS (SI)(R14*4), Z24
 	VFMADD231PS  Z21, Z24, Z0
-	VFMADD231PS  Z22, Z24, Z1
-	VFMADD231PS  Z23, Z24, Z2
-	VBROADCASTSS (DI)(R14*4), Z24
-	VFMADD231PS  Z21, Z24, Z3
-	VFMADD231PS  Z22, Z24, Z4
-	VFMADD231PS  Z23, Z24, Z5
-	VBROADCASTSS (R8)(R14*4), Z24
-	VFMADD231PS  Z21, Z24, Z6
 	VFMADD231PS  Z22, Z24, Z7
-	VFMADD231PS  Z23, Z24, Z8
-	VBROADCASTSS (R9)(R14*4), Z24
-	VFMADD231PS  Z21, Z24, Z9
-	VFMADD231PS  Z22, Z24, Z10
-	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R10)(R14*4), Z24
-	VFMADD231PS  Z21, Z24, Z12
-	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z14
-	VBROADCASTSS (R11)(R14*4), Z24
-	VFMADD231PS  Z21, Z24, Z15
-	VFMADD231PS  Z22, Z24, Z16
+	VBROADCASTSS (DI)(R14*4), Z24
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z8
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (R8)(R14*4), Z24
+	VFMADD231PS  Z21, Z24, Z2
+	VFMADD231PS  Z22, Z24, Z9
+	VFMADD231PS  Z23, Z24, Z16
+	VBROADCASTSS (R9)(R14*4), Z24
+	VFMADD231PS  Z21, Z24, Z3
+	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z17
+	VBROADCASTSS (R10)(R14*4), Z24
+	VFMADD231PS  Z21, Z24, Z4
+	VFMADD231PS  Z22, Z24, Z11
+	VFMADD231PS  Z23, Z24, Z18
+	VBROADCASTSS (R11)(R14*4), Z24
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z12
+	VFMADD231PS  Z23, Z24, Z19
 	VBROADCASTSS (CX)(R14*4), Z24
-	VFMADD231PS  Z21, Z24, Z18
-	VFMADD231PS  Z22, Z24, Z19
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z13
 	VFMADD231PS  Z23, Z24, Z20
 	LEAQ         8(DX), DX
 	LEAQ         -1(R13), R13
 	CMPQ         R13, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -6945,136 +7365,136 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z21
 	VADDPS    Z21, Z0, Z0
 	VMOVUPS   64(DX)(SI*4), Z21
-	VADDPS    Z21, Z1, Z1
+	VADDPS    Z21, Z7, Z7
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z21
-	VADDPS    Z21, Z2, Z2
+	VADDPS    Z21, Z14, Z14
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z21
+	VADDPS    Z21, Z1, Z1
+	VMOVUPS   64(DX)(SI*4), Z21
+	VADDPS    Z21, Z8, Z8
+	VMOVUPS.Z 128(DX)(SI*4), K1, Z21
+	VADDPS    Z21, Z15, Z15
+	MOVLQSX   28(AX), SI
+	VMOVUPS   (DX)(SI*4), Z21
+	VADDPS    Z21, Z2, Z2
+	VMOVUPS   64(DX)(SI*4), Z21
+	VADDPS    Z21, Z9, Z9
+	VMOVUPS.Z 128(DX)(SI*4), K1, Z21
+	VADDPS    Z21, Z16, Z16
+	MOVLQSX   40(AX), SI
 	VMOVUPS   (DX)(SI*4), Z21
 	VADDPS    Z21, Z3, Z3
 	VMOVUPS   64(DX)(SI*4), Z21
-	VADDPS    Z21, Z4, Z4
+	VADDPS    Z21, Z10, Z10
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z21
+	VADDPS    Z21, Z17, Z17
+	MOVLQSX   52(AX), SI
+	VMOVUPS   (DX)(SI*4), Z21
+	VADDPS    Z21, Z4, Z4
+	VMOVUPS   64(DX)(SI*4), Z21
+	VADDPS    Z21, Z11, Z11
+	VMOVUPS.Z 128(DX)(SI*4), K1, Z21
+	VADDPS    Z21, Z18, Z18
+	MOVLQSX   64(AX), SI
+	VMOVUPS   (DX)(SI*4), Z21
 	VADDPS    Z21, Z5, Z5
-	MOVLQSX   28(AX), SI
+	VMOVUPS   64(DX)(SI*4), Z21
+	VADDPS    Z21, Z12, Z12
+	VMOVUPS.Z 128(DX)(SI*4), K1, Z21
+	VADDPS    Z21, Z19, Z19
+	MOVLQSX   76(AX), SI
 	VMOVUPS   (DX)(SI*4), Z21
 	VADDPS    Z21, Z6, Z6
 	VMOVUPS   64(DX)(SI*4), Z21
-	VADDPS    Z21, Z7, Z7
-	VMOVUPS.Z 128(DX)(SI*4), K1, Z21
-	VADDPS    Z21, Z8, Z8
-	MOVLQSX   40(AX), SI
-	VMOVUPS   (DX)(SI*4), Z21
-	VADDPS    Z21, Z9, Z9
-	VMOVUPS   64(DX)(SI*4), Z21
-	VADDPS    Z21, Z10, Z10
-	VMOVUPS.Z 128(DX)(SI*4), K1, Z21
-	VADDPS    Z21, Z11, Z11
-	MOVLQSX   52(AX), SI
-	VMOVUPS   (DX)(SI*4), Z21
-	VADDPS    Z21, Z12, Z12
-	VMOVUPS   64(DX)(SI*4), Z21
 	VADDPS    Z21, Z13, Z13
-	VMOVUPS.Z 128(DX)(SI*4), K1, Z21
-	VADDPS    Z21, Z14, Z14
-	MOVLQSX   64(AX), SI
-	VMOVUPS   (DX)(SI*4), Z21
-	VADDPS    Z21, Z15, Z15
-	VMOVUPS   64(DX)(SI*4), Z21
-	VADDPS    Z21, Z16, Z16
-	VMOVUPS.Z 128(DX)(SI*4), K1, Z21
-	VADDPS    Z21, Z17, Z17
-	MOVLQSX   76(AX), SI
-	VMOVUPS   (DX)(SI*4), Z21
-	VADDPS    Z21, Z18, Z18
-	VMOVUPS   64(DX)(SI*4), Z21
-	VADDPS    Z21, Z19, Z19
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z21
 	VADDPS    Z21, Z20, Z20
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z21
 	VBROADCASTSS high+92(FP), Z22
 	VMAXPS       Z0, Z21, Z23
 	VMINPS       Z23, Z22, Z0
-	VMAXPS       Z1, Z21, Z23
-	VMINPS       Z23, Z22, Z1
-	VMAXPS       Z2, Z21, Z23
-	VMINPS       Z23, Z22, Z2
-	VMAXPS       Z3, Z21, Z23
-	VMINPS       Z23, Z22, Z3
-	VMAXPS       Z4, Z21, Z23
-	VMINPS       Z23, Z22, Z4
-	VMAXPS       Z5, Z21, Z23
-	VMINPS       Z23, Z22, Z5
-	VMAXPS       Z6, Z21, Z23
-	VMINPS       Z23, Z22, Z6
 	VMAXPS       Z7, Z21, Z23
 	VMINPS       Z23, Z22, Z7
-	VMAXPS       Z8, Z21, Z23
-	VMINPS       Z23, Z22, Z8
-	VMAXPS       Z9, Z21, Z23
-	VMINPS       Z23, Z22, Z9
-	VMAXPS       Z10, Z21, Z23
-	VMINPS       Z23, Z22, Z10
-	VMAXPS       Z11, Z21, Z23
-	VMINPS       Z23, Z22, Z11
-	VMAXPS       Z12, Z21, Z23
-	VMINPS       Z23, Z22, Z12
-	VMAXPS       Z13, Z21, Z23
-	VMINPS       Z23, Z22, Z13
 	VMAXPS       Z14, Z21, Z23
 	VMINPS       Z23, Z22, Z14
+	VMAXPS       Z1, Z21, Z23
+	VMINPS       Z23, Z22, Z1
+	VMAXPS       Z8, Z21, Z23
+	VMINPS       Z23, Z22, Z8
 	VMAXPS       Z15, Z21, Z23
 	VMINPS       Z23, Z22, Z15
+	VMAXPS       Z2, Z21, Z23
+	VMINPS       Z23, Z22, Z2
+	VMAXPS       Z9, Z21, Z23
+	VMINPS       Z23, Z22, Z9
 	VMAXPS       Z16, Z21, Z23
 	VMINPS       Z23, Z22, Z16
+	VMAXPS       Z3, Z21, Z23
+	VMINPS       Z23, Z22, Z3
+	VMAXPS       Z10, Z21, Z23
+	VMINPS       Z23, Z22, Z10
 	VMAXPS       Z17, Z21, Z23
 	VMINPS       Z23, Z22, Z17
+	VMAXPS       Z4, Z21, Z23
+	VMINPS       Z23, Z22, Z4
+	VMAXPS       Z11, Z21, Z23
+	VMINPS       Z23, Z22, Z11
 	VMAXPS       Z18, Z21, Z23
 	VMINPS       Z23, Z22, Z18
+	VMAXPS       Z5, Z21, Z23
+	VMINPS       Z23, Z22, Z5
+	VMAXPS       Z12, Z21, Z23
+	VMINPS       Z23, Z22, Z12
 	VMAXPS       Z19, Z21, Z23
 	VMINPS       Z23, Z22, Z19
+	VMAXPS       Z6, Z21, Z23
+	VMINPS       Z23, Z22, Z6
+	VMAXPS       Z13, Z21, Z23
+	VMINPS       Z23, Z22, Z13
 	VMAXPS       Z20, Z21, Z21
 	VMINPS       Z21, Z22, Z20
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
-	VMOVUPS Z4, 64(CX)(DX*4)
-	VMOVUPS Z5, 128(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
 	VMOVUPS Z7, 64(CX)(DX*4)
-	VMOVUPS Z8, 128(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z9, (CX)(DX*4)
-	VMOVUPS Z10, 64(CX)(DX*4)
-	VMOVUPS Z11, 128(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
 	VMOVUPS Z14, 128(CX)(DX*4)
-	MOVLQSX 64(AX), DX
-	VMOVUPS Z15, (CX)(DX*4)
-	VMOVUPS Z16, 64(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	VMOVUPS Z15, 128(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z9, 64(CX)(DX*4)
+	VMOVUPS Z16, 128(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
 	VMOVUPS Z17, 128(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z11, 64(CX)(DX*4)
+	VMOVUPS Z18, 128(CX)(DX*4)
+	MOVLQSX 64(AX), DX
+	VMOVUPS Z5, (CX)(DX*4)
+	VMOVUPS Z12, 64(CX)(DX*4)
+	VMOVUPS Z19, 128(CX)(DX*4)
 	MOVLQSX 76(AX), DX
-	VMOVUPS Z18, (CX)(DX*4)
-	VMOVUPS Z19, 64(CX)(DX*4)
+	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z13, 64(CX)(DX*4)
 	VMOVUPS Z20, 128(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -7082,34 +7502,34 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, K1, 128(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
-	VMOVUPS Z4, 64(CX)(DX*4)
-	VMOVUPS Z5, K1, 128(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
 	VMOVUPS Z7, 64(CX)(DX*4)
-	VMOVUPS Z8, K1, 128(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z9, (CX)(DX*4)
-	VMOVUPS Z10, 64(CX)(DX*4)
-	VMOVUPS Z11, K1, 128(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
 	VMOVUPS Z14, K1, 128(CX)(DX*4)
-	MOVLQSX 64(AX), DX
-	VMOVUPS Z15, (CX)(DX*4)
-	VMOVUPS Z16, 64(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	VMOVUPS Z15, K1, 128(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z9, 64(CX)(DX*4)
+	VMOVUPS Z16, K1, 128(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
 	VMOVUPS Z17, K1, 128(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z11, 64(CX)(DX*4)
+	VMOVUPS Z18, K1, 128(CX)(DX*4)
+	MOVLQSX 64(AX), DX
+	VMOVUPS Z5, (CX)(DX*4)
+	VMOVUPS Z12, 64(CX)(DX*4)
+	VMOVUPS Z19, K1, 128(CX)(DX*4)
 	MOVLQSX 76(AX), DX
-	VMOVUPS Z18, (CX)(DX*4)
-	VMOVUPS Z19, 64(CX)(DX*4)
+	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z13, 64(CX)(DX*4)
 	VMOVUPS Z20, K1, 128(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 84(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -7135,60 +7555,86 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS   64(CX)(DX*4), Z1
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z2
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+	VMOVAPS   Z0, Z7
+	VMOVUPS   64(CX)(DX*4), Z8
+	VMOVAPS   Z8, Z9
+	VMOVAPS   Z8, Z10
+	VMOVAPS   Z8, Z11
+	VMOVAPS   Z8, Z12
+	VMOVAPS   Z8, Z13
+	VMOVAPS   Z8, Z14
+	VMOVAPS   Z8, Z15
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z16
+	VMOVAPS   Z16, Z17
+	VMOVAPS   Z16, Z18
+	VMOVAPS   Z16, Z19
+	VMOVAPS   Z16, Z20
+	VMOVAPS   Z16, Z21
+	VMOVAPS   Z16, Z22
+	VMOVAPS   Z16, Z23
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z3
-	VMOVUPS   64(CX)(DX*4), Z4
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z5
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS   64(CX)(DX*4), Z7
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z8
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z9
-	VMOVUPS   64(CX)(DX*4), Z10
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z11
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z12
-	VMOVUPS   64(CX)(DX*4), Z13
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z14
-	MOVLQSX   68(AX), DX
-	VMOVUPS   (CX)(DX*4), Z15
-	VMOVUPS   64(CX)(DX*4), Z16
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z17
-	MOVLQSX   80(AX), DX
-	VMOVUPS   (CX)(DX*4), Z18
-	VMOVUPS   64(CX)(DX*4), Z19
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z20
-	MOVLQSX   92(AX), DX
-	VMOVUPS   (CX)(DX*4), Z21
-	VMOVUPS   64(CX)(DX*4), Z22
-	VMOVUPS.Z 128(CX)(DX*4), K1, Z23
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), R11
-	MOVLQSX   72(AX), DX
-	LEAQ      (CX)(DX*4), R12
-	MOVLQSX   84(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R13
-	MOVQ      depth+64(FP), R14
-	CMPQ      R14, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS   64(CX)(DX*4), Z9
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z17
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS   64(CX)(DX*4), Z10
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z18
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS   64(CX)(DX*4), Z11
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z19
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS   64(CX)(DX*4), Z12
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z20
+	MOVLQSX   68(AX), DX
+	VMOVUPS   (CX)(DX*4), Z5
+	VMOVUPS   64(CX)(DX*4), Z13
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z21
+	MOVLQSX   80(AX), DX
+	VMOVUPS   (CX)(DX*4), Z6
+	VMOVUPS   64(CX)(DX*4), Z14
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z22
+	MOVLQSX   92(AX), DX
+	VMOVUPS   (CX)(DX*4), Z7
+	VMOVUPS   64(CX)(DX*4), Z15
+	VMOVUPS.Z 128(CX)(DX*4), K1, Z23
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), R12
+	MOVLQSX 84(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R13
+	MOVQ    depth+64(FP), R14
+	CMPQ    R14, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R15
 	VMOVUPS      (R13)(R15*4), Z24
 	VMOVUPS      64(R13)(R15*4), Z25
@@ -7196,45 +7642,45 @@ l4:
 	MOVLQSX      (DX), R15
 	VBROADCASTSS (SI)(R15*4), Z27
 	VFMADD231PS  Z24, Z27, Z0
-	VFMADD231PS  Z25, Z27, Z1
-	VFMADD231PS  Z26, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z8
+	VFMADD231PS  Z26, Z27, Z16
 	VBROADCASTSS (DI)(R15*4), Z27
-	VFMADD231PS  Z24, Z27, Z3
-	VFMADD231PS  Z25, Z27, Z4
-	VFMADD231PS  Z26, Z27, Z5
-	VBROADCASTSS (R8)(R15*4), Z27
-	VFMADD231PS  Z24, Z27, Z6
-	VFMADD231PS  Z25, Z27, Z7
-	VFMADD231PS  Z26, Z27, Z8
-	VBROADCASTSS (R9)(R15*4), Z27
-	VFMADD231PS  Z24, Z27, Z9
-	VFMADD231PS  Z25, Z27, Z10
-	VFMADD231PS  Z26, Z27, Z11
-	VBROADCASTSS (R10)(R15*4), Z27
-	VFMADD231PS  Z24, Z27, Z12
-	VFMADD231PS  Z25, Z27, Z13
-	VFMADD231PS  Z26, Z27, Z14
-	VBROADCASTSS (R11)(R15*4), Z27
-	VFMADD231PS  Z24, Z27, Z15
-	VFMADD231PS  Z25, Z27, Z16
+	VFMADD231PS  Z24, Z27, Z1
+	VFMADD231PS  Z25, Z27, Z9
 	VFMADD231PS  Z26, Z27, Z17
-	VBROADCASTSS (R12)(R15*4), Z27
-	VFMADD231PS  Z24, Z27, Z18
-	VFMADD231PS  Z25, Z27, Z19
+	VBROADCASTSS (R8)(R15*4), Z27
+	VFMADD231PS  Z24, Z27, Z2
+	VFMADD231PS  Z25, Z27, Z10
+	VFMADD231PS  Z26, Z27, Z18
+	VBROADCASTSS (R9)(R15*4), Z27
+	VFMADD231PS  Z24, Z27, Z3
+	VFMADD231PS  Z25, Z27, Z11
+	VFMADD231PS  Z26, Z27, Z19
+	VBROADCASTSS (R10)(R15*4), Z27
+	VFMADD231PS  Z24, Z27, Z4
+	VFMADD231PS  Z25, Z27, Z12
 	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS (R11)(R15*4), Z27
+	VFMADD231PS  Z24, Z27, Z5
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z21
+	VBROADCASTSS (R12)(R15*4), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z14
+	VFMADD231PS  Z26, Z27, Z22
 	VBROADCASTSS (CX)(R15*4), Z27
-	VFMADD231PS  Z24, Z27, Z21
-	VFMADD231PS  Z25, Z27, Z22
+	VFMADD231PS  Z24, Z27, Z7
+	VFMADD231PS  Z25, Z27, Z15
 	VFMADD231PS  Z26, Z27, Z23
 	LEAQ         8(DX), DX
 	LEAQ         -1(R14), R14
 	CMPQ         R14, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -7244,153 +7690,153 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z24
 	VADDPS    Z24, Z0, Z0
 	VMOVUPS   64(DX)(SI*4), Z24
-	VADDPS    Z24, Z1, Z1
+	VADDPS    Z24, Z8, Z8
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z24
-	VADDPS    Z24, Z2, Z2
+	VADDPS    Z24, Z16, Z16
 	MOVLQSX   16(AX), SI
 	VMOVUPS   (DX)(SI*4), Z24
-	VADDPS    Z24, Z3, Z3
+	VADDPS    Z24, Z1, Z1
 	VMOVUPS   64(DX)(SI*4), Z24
-	VADDPS    Z24, Z4, Z4
+	VADDPS    Z24, Z9, Z9
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z24
-	VADDPS    Z24, Z5, Z5
+	VADDPS    Z24, Z17, Z17
 	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z24
-	VADDPS    Z24, Z6, Z6
-	VMOVUPS   64(DX)(SI*4), Z24
-	VADDPS    Z24, Z7, Z7
-	VMOVUPS.Z 128(DX)(SI*4), K1, Z24
-	VADDPS    Z24, Z8, Z8
-	MOVLQSX   40(AX), SI
-	VMOVUPS   (DX)(SI*4), Z24
-	VADDPS    Z24, Z9, Z9
+	VADDPS    Z24, Z2, Z2
 	VMOVUPS   64(DX)(SI*4), Z24
 	VADDPS    Z24, Z10, Z10
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z24
+	VADDPS    Z24, Z18, Z18
+	MOVLQSX   40(AX), SI
+	VMOVUPS   (DX)(SI*4), Z24
+	VADDPS    Z24, Z3, Z3
+	VMOVUPS   64(DX)(SI*4), Z24
 	VADDPS    Z24, Z11, Z11
+	VMOVUPS.Z 128(DX)(SI*4), K1, Z24
+	VADDPS    Z24, Z19, Z19
 	MOVLQSX   52(AX), SI
 	VMOVUPS   (DX)(SI*4), Z24
+	VADDPS    Z24, Z4, Z4
+	VMOVUPS   64(DX)(SI*4), Z24
 	VADDPS    Z24, Z12, Z12
+	VMOVUPS.Z 128(DX)(SI*4), K1, Z24
+	VADDPS    Z24, Z20, Z20
+	MOVLQSX   64(AX), SI
+	VMOVUPS   (DX)(SI*4), Z24
+	VADDPS    Z24, Z5, Z5
 	VMOVUPS   64(DX)(SI*4), Z24
 	VADDPS    Z24, Z13, Z13
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z24
-	VADDPS    Z24, Z14, Z14
-	MOVLQSX   64(AX), SI
-	VMOVUPS   (DX)(SI*4), Z24
-	VADDPS    Z24, Z15, Z15
-	VMOVUPS   64(DX)(SI*4), Z24
-	VADDPS    Z24, Z16, Z16
-	VMOVUPS.Z 128(DX)(SI*4), K1, Z24
-	VADDPS    Z24, Z17, Z17
+	VADDPS    Z24, Z21, Z21
 	MOVLQSX   76(AX), SI
 	VMOVUPS   (DX)(SI*4), Z24
-	VADDPS    Z24, Z18, Z18
+	VADDPS    Z24, Z6, Z6
 	VMOVUPS   64(DX)(SI*4), Z24
-	VADDPS    Z24, Z19, Z19
+	VADDPS    Z24, Z14, Z14
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z24
-	VADDPS    Z24, Z20, Z20
+	VADDPS    Z24, Z22, Z22
 	MOVLQSX   88(AX), SI
 	VMOVUPS   (DX)(SI*4), Z24
-	VADDPS    Z24, Z21, Z21
+	VADDPS    Z24, Z7, Z7
 	VMOVUPS   64(DX)(SI*4), Z24
-	VADDPS    Z24, Z22, Z22
+	VADDPS    Z24, Z15, Z15
 	VMOVUPS.Z 128(DX)(SI*4), K1, Z24
 	VADDPS    Z24, Z23, Z23
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z24
 	VBROADCASTSS high+92(FP), Z25
 	VMAXPS       Z0, Z24, Z26
 	VMINPS       Z26, Z25, Z0
-	VMAXPS       Z1, Z24, Z26
-	VMINPS       Z26, Z25, Z1
-	VMAXPS       Z2, Z24, Z26
-	VMINPS       Z26, Z25, Z2
-	VMAXPS       Z3, Z24, Z26
-	VMINPS       Z26, Z25, Z3
-	VMAXPS       Z4, Z24, Z26
-	VMINPS       Z26, Z25, Z4
-	VMAXPS       Z5, Z24, Z26
-	VMINPS       Z26, Z25, Z5
-	VMAXPS       Z6, Z24, Z26
-	VMINPS       Z26, Z25, Z6
-	VMAXPS       Z7, Z24, Z26
-	VMINPS       Z26, Z25, Z7
 	VMAXPS       Z8, Z24, Z26
 	VMINPS       Z26, Z25, Z8
-	VMAXPS       Z9, Z24, Z26
-	VMINPS       Z26, Z25, Z9
-	VMAXPS       Z10, Z24, Z26
-	VMINPS       Z26, Z25, Z10
-	VMAXPS       Z11, Z24, Z26
-	VMINPS       Z26, Z25, Z11
-	VMAXPS       Z12, Z24, Z26
-	VMINPS       Z26, Z25, Z12
-	VMAXPS       Z13, Z24, Z26
-	VMINPS       Z26, Z25, Z13
-	VMAXPS       Z14, Z24, Z26
-	VMINPS       Z26, Z25, Z14
-	VMAXPS       Z15, Z24, Z26
-	VMINPS       Z26, Z25, Z15
 	VMAXPS       Z16, Z24, Z26
 	VMINPS       Z26, Z25, Z16
+	VMAXPS       Z1, Z24, Z26
+	VMINPS       Z26, Z25, Z1
+	VMAXPS       Z9, Z24, Z26
+	VMINPS       Z26, Z25, Z9
 	VMAXPS       Z17, Z24, Z26
 	VMINPS       Z26, Z25, Z17
+	VMAXPS       Z2, Z24, Z26
+	VMINPS       Z26, Z25, Z2
+	VMAXPS       Z10, Z24, Z26
+	VMINPS       Z26, Z25, Z10
 	VMAXPS       Z18, Z24, Z26
 	VMINPS       Z26, Z25, Z18
+	VMAXPS       Z3, Z24, Z26
+	VMINPS       Z26, Z25, Z3
+	VMAXPS       Z11, Z24, Z26
+	VMINPS       Z26, Z25, Z11
 	VMAXPS       Z19, Z24, Z26
 	VMINPS       Z26, Z25, Z19
+	VMAXPS       Z4, Z24, Z26
+	VMINPS       Z26, Z25, Z4
+	VMAXPS       Z12, Z24, Z26
+	VMINPS       Z26, Z25, Z12
 	VMAXPS       Z20, Z24, Z26
 	VMINPS       Z26, Z25, Z20
+	VMAXPS       Z5, Z24, Z26
+	VMINPS       Z26, Z25, Z5
+	VMAXPS       Z13, Z24, Z26
+	VMINPS       Z26, Z25, Z13
 	VMAXPS       Z21, Z24, Z26
 	VMINPS       Z26, Z25, Z21
+	VMAXPS       Z6, Z24, Z26
+	VMINPS       Z26, Z25, Z6
+	VMAXPS       Z14, Z24, Z26
+	VMINPS       Z26, Z25, Z14
 	VMAXPS       Z22, Z24, Z26
 	VMINPS       Z26, Z25, Z22
+	VMAXPS       Z7, Z24, Z26
+	VMINPS       Z26, Z25, Z7
+	VMAXPS       Z15, Z24, Z26
+	VMINPS       Z26, Z25, Z15
 	VMAXPS       Z23, Z24, Z24
 	VMINPS       Z24, Z25, Z23
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	VMOVUPS Z16, 128(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
-	VMOVUPS Z4, 64(CX)(DX*4)
-	VMOVUPS Z5, 128(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
-	VMOVUPS Z7, 64(CX)(DX*4)
-	VMOVUPS Z8, 128(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z9, (CX)(DX*4)
-	VMOVUPS Z10, 64(CX)(DX*4)
-	VMOVUPS Z11, 128(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
-	VMOVUPS Z14, 128(CX)(DX*4)
-	MOVLQSX 64(AX), DX
-	VMOVUPS Z15, (CX)(DX*4)
-	VMOVUPS Z16, 64(CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z9, 64(CX)(DX*4)
 	VMOVUPS Z17, 128(CX)(DX*4)
-	MOVLQSX 76(AX), DX
-	VMOVUPS Z18, (CX)(DX*4)
-	VMOVUPS Z19, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
+	VMOVUPS Z18, 128(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z11, 64(CX)(DX*4)
+	VMOVUPS Z19, 128(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z12, 64(CX)(DX*4)
 	VMOVUPS Z20, 128(CX)(DX*4)
+	MOVLQSX 64(AX), DX
+	VMOVUPS Z5, (CX)(DX*4)
+	VMOVUPS Z13, 64(CX)(DX*4)
+	VMOVUPS Z21, 128(CX)(DX*4)
+	MOVLQSX 76(AX), DX
+	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z14, 64(CX)(DX*4)
+	VMOVUPS Z22, 128(CX)(DX*4)
 	MOVLQSX 88(AX), DX
-	VMOVUPS Z21, (CX)(DX*4)
-	VMOVUPS Z22, 64(CX)(DX*4)
+	VMOVUPS Z7, (CX)(DX*4)
+	VMOVUPS Z15, 64(CX)(DX*4)
 	VMOVUPS Z23, 128(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -7398,38 +7844,38 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, K1, 128(CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	VMOVUPS Z16, K1, 128(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z3, (CX)(DX*4)
-	VMOVUPS Z4, 64(CX)(DX*4)
-	VMOVUPS Z5, K1, 128(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
-	VMOVUPS Z7, 64(CX)(DX*4)
-	VMOVUPS Z8, K1, 128(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z9, (CX)(DX*4)
-	VMOVUPS Z10, 64(CX)(DX*4)
-	VMOVUPS Z11, K1, 128(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
-	VMOVUPS Z14, K1, 128(CX)(DX*4)
-	MOVLQSX 64(AX), DX
-	VMOVUPS Z15, (CX)(DX*4)
-	VMOVUPS Z16, 64(CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z9, 64(CX)(DX*4)
 	VMOVUPS Z17, K1, 128(CX)(DX*4)
-	MOVLQSX 76(AX), DX
-	VMOVUPS Z18, (CX)(DX*4)
-	VMOVUPS Z19, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
+	VMOVUPS Z18, K1, 128(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z11, 64(CX)(DX*4)
+	VMOVUPS Z19, K1, 128(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z12, 64(CX)(DX*4)
 	VMOVUPS Z20, K1, 128(CX)(DX*4)
+	MOVLQSX 64(AX), DX
+	VMOVUPS Z5, (CX)(DX*4)
+	VMOVUPS Z13, 64(CX)(DX*4)
+	VMOVUPS Z21, K1, 128(CX)(DX*4)
+	MOVLQSX 76(AX), DX
+	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z14, 64(CX)(DX*4)
+	VMOVUPS Z22, K1, 128(CX)(DX*4)
 	MOVLQSX 88(AX), DX
-	VMOVUPS Z21, (CX)(DX*4)
-	VMOVUPS Z22, 64(CX)(DX*4)
+	VMOVUPS Z7, (CX)(DX*4)
+	VMOVUPS Z15, 64(CX)(DX*4)
 	VMOVUPS Z23, K1, 128(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 96(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -7567,51 +8013,60 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS   64(CX)(DX*4), Z1
-	VMOVUPS   128(CX)(DX*4), Z2
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z3
+	VMOVAPS   Z0, Z1
+	VMOVUPS   64(CX)(DX*4), Z2
+	VMOVAPS   Z2, Z3
+	VMOVUPS   128(CX)(DX*4), Z4
+	VMOVAPS   Z4, Z5
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z6
+	VMOVAPS   Z6, Z7
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS   64(CX)(DX*4), Z5
-	VMOVUPS   128(CX)(DX*4), Z6
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z7
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), DI
-	MOVQ      depth+64(FP), R8
-	CMPQ      R8, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS   64(CX)(DX*4), Z3
+	VMOVUPS   128(CX)(DX*4), Z5
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z7
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), DI
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      (DX), R9
 	VBROADCASTSS (SI)(R9*4), Z8
 	VBROADCASTSS (CX)(R9*4), Z9
 	MOVLQSX      4(DX), R9
 	VMOVUPS      (DI)(R9*4), Z10
 	VFMADD231PS  Z10, Z8, Z0
-	VFMADD231PS  Z10, Z9, Z4
+	VFMADD231PS  Z10, Z9, Z1
 	VMOVUPS      64(DI)(R9*4), Z10
-	VFMADD231PS  Z10, Z8, Z1
-	VFMADD231PS  Z10, Z9, Z5
-	VMOVUPS      128(DI)(R9*4), Z10
 	VFMADD231PS  Z10, Z8, Z2
-	VFMADD231PS  Z10, Z9, Z6
+	VFMADD231PS  Z10, Z9, Z3
+	VMOVUPS      128(DI)(R9*4), Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
 	VMOVUPS      192(DI)(R9*4), Z10
-	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z8, Z6
 	VFMADD231PS  Z10, Z9, Z7
 	LEAQ         8(DX), DX
 	LEAQ         -1(R8), R8
 	CMPQ         R8, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -7621,61 +8076,61 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z8
 	VADDPS    Z8, Z0, Z0
 	VMOVUPS   64(DX)(SI*4), Z8
-	VADDPS    Z8, Z1, Z1
-	VMOVUPS   128(DX)(SI*4), Z8
 	VADDPS    Z8, Z2, Z2
+	VMOVUPS   128(DX)(SI*4), Z8
+	VADDPS    Z8, Z4, Z4
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z8
-	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z6, Z6
 	MOVLQSX   16(AX), SI
 	VMOVUPS   (DX)(SI*4), Z8
-	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z1, Z1
 	VMOVUPS   64(DX)(SI*4), Z8
-	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z3, Z3
 	VMOVUPS   128(DX)(SI*4), Z8
-	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z5, Z5
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z8
 	VADDPS    Z8, Z7, Z7
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z8
 	VBROADCASTSS high+92(FP), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
-	VMAXPS       Z1, Z8, Z10
-	VMINPS       Z10, Z9, Z1
 	VMAXPS       Z2, Z8, Z10
 	VMINPS       Z10, Z9, Z2
-	VMAXPS       Z3, Z8, Z10
-	VMINPS       Z10, Z9, Z3
 	VMAXPS       Z4, Z8, Z10
 	VMINPS       Z10, Z9, Z4
-	VMAXPS       Z5, Z8, Z10
-	VMINPS       Z10, Z9, Z5
 	VMAXPS       Z6, Z8, Z10
 	VMINPS       Z10, Z9, Z6
+	VMAXPS       Z1, Z8, Z10
+	VMINPS       Z10, Z9, Z1
+	VMAXPS       Z3, Z8, Z10
+	VMINPS       Z10, Z9, Z3
+	VMAXPS       Z5, Z8, Z10
+	VMINPS       Z10, Z9, Z5
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
-	VMOVUPS Z3, 192(CX)(DX*4)
+	VMOVUPS Z2, 64(CX)(DX*4)
+	VMOVUPS Z4, 128(CX)(DX*4)
+	VMOVUPS Z6, 192(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, 64(CX)(DX*4)
-	VMOVUPS Z6, 128(CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z3, 64(CX)(DX*4)
+	VMOVUPS Z5, 128(CX)(DX*4)
 	VMOVUPS Z7, 192(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -7683,16 +8138,16 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
-	VMOVUPS Z3, K1, 192(CX)(DX*4)
+	VMOVUPS Z2, 64(CX)(DX*4)
+	VMOVUPS Z4, 128(CX)(DX*4)
+	VMOVUPS Z6, K1, 192(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, 64(CX)(DX*4)
-	VMOVUPS Z6, 128(CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z3, 64(CX)(DX*4)
+	VMOVUPS Z5, 128(CX)(DX*4)
 	VMOVUPS Z7, K1, 192(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -7718,33 +8173,46 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS   64(CX)(DX*4), Z1
-	VMOVUPS   128(CX)(DX*4), Z2
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z3
-	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS   64(CX)(DX*4), Z5
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVUPS   64(CX)(DX*4), Z3
+	VMOVAPS   Z3, Z4
+	VMOVAPS   Z3, Z5
 	VMOVUPS   128(CX)(DX*4), Z6
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z7
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z8
-	VMOVUPS   64(CX)(DX*4), Z9
-	VMOVUPS   128(CX)(DX*4), Z10
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z11
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R8
-	MOVQ      depth+64(FP), R9
-	CMPQ      R9, $+1
+	VMOVAPS   Z6, Z7
+	VMOVAPS   Z6, Z8
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z9
+	VMOVAPS   Z9, Z10
+	VMOVAPS   Z9, Z11
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS   64(CX)(DX*4), Z4
+	VMOVUPS   128(CX)(DX*4), Z7
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z10
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS   64(CX)(DX*4), Z5
+	VMOVUPS   128(CX)(DX*4), Z8
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z11
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R8
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      (DX), R10
 	VBROADCASTSS (SI)(R10*4), Z12
 	VBROADCASTSS (DI)(R10*4), Z13
@@ -7752,29 +8220,29 @@ l4:
 	MOVLQSX      4(DX), R10
 	VMOVUPS      (R8)(R10*4), Z15
 	VFMADD231PS  Z15, Z12, Z0
-	VFMADD231PS  Z15, Z13, Z4
-	VFMADD231PS  Z15, Z14, Z8
+	VFMADD231PS  Z15, Z13, Z1
+	VFMADD231PS  Z15, Z14, Z2
 	VMOVUPS      64(R8)(R10*4), Z15
-	VFMADD231PS  Z15, Z12, Z1
-	VFMADD231PS  Z15, Z13, Z5
-	VFMADD231PS  Z15, Z14, Z9
-	VMOVUPS      128(R8)(R10*4), Z15
-	VFMADD231PS  Z15, Z12, Z2
-	VFMADD231PS  Z15, Z13, Z6
-	VFMADD231PS  Z15, Z14, Z10
-	VMOVUPS      192(R8)(R10*4), Z15
 	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z5
+	VMOVUPS      128(R8)(R10*4), Z15
+	VFMADD231PS  Z15, Z12, Z6
 	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z8
+	VMOVUPS      192(R8)(R10*4), Z15
+	VFMADD231PS  Z15, Z12, Z9
+	VFMADD231PS  Z15, Z13, Z10
 	VFMADD231PS  Z15, Z14, Z11
 	LEAQ         8(DX), DX
 	LEAQ         -1(R9), R9
 	CMPQ         R9, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -7784,83 +8252,83 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z12
 	VADDPS    Z12, Z0, Z0
 	VMOVUPS   64(DX)(SI*4), Z12
-	VADDPS    Z12, Z1, Z1
-	VMOVUPS   128(DX)(SI*4), Z12
-	VADDPS    Z12, Z2, Z2
-	VMOVUPS.Z 192(DX)(SI*4), K1, Z12
 	VADDPS    Z12, Z3, Z3
-	MOVLQSX   16(AX), SI
-	VMOVUPS   (DX)(SI*4), Z12
-	VADDPS    Z12, Z4, Z4
-	VMOVUPS   64(DX)(SI*4), Z12
-	VADDPS    Z12, Z5, Z5
 	VMOVUPS   128(DX)(SI*4), Z12
 	VADDPS    Z12, Z6, Z6
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z12
+	VADDPS    Z12, Z9, Z9
+	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z12
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS   64(DX)(SI*4), Z12
+	VADDPS    Z12, Z4, Z4
+	VMOVUPS   128(DX)(SI*4), Z12
 	VADDPS    Z12, Z7, Z7
+	VMOVUPS.Z 192(DX)(SI*4), K1, Z12
+	VADDPS    Z12, Z10, Z10
 	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z12
-	VADDPS    Z12, Z8, Z8
+	VADDPS    Z12, Z2, Z2
 	VMOVUPS   64(DX)(SI*4), Z12
-	VADDPS    Z12, Z9, Z9
+	VADDPS    Z12, Z5, Z5
 	VMOVUPS   128(DX)(SI*4), Z12
-	VADDPS    Z12, Z10, Z10
+	VADDPS    Z12, Z8, Z8
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z12
 	VADDPS    Z12, Z11, Z11
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z12
 	VBROADCASTSS high+92(FP), Z13
 	VMAXPS       Z0, Z12, Z14
 	VMINPS       Z14, Z13, Z0
-	VMAXPS       Z1, Z12, Z14
-	VMINPS       Z14, Z13, Z1
-	VMAXPS       Z2, Z12, Z14
-	VMINPS       Z14, Z13, Z2
 	VMAXPS       Z3, Z12, Z14
 	VMINPS       Z14, Z13, Z3
-	VMAXPS       Z4, Z12, Z14
-	VMINPS       Z14, Z13, Z4
-	VMAXPS       Z5, Z12, Z14
-	VMINPS       Z14, Z13, Z5
 	VMAXPS       Z6, Z12, Z14
 	VMINPS       Z14, Z13, Z6
-	VMAXPS       Z7, Z12, Z14
-	VMINPS       Z14, Z13, Z7
-	VMAXPS       Z8, Z12, Z14
-	VMINPS       Z14, Z13, Z8
 	VMAXPS       Z9, Z12, Z14
 	VMINPS       Z14, Z13, Z9
+	VMAXPS       Z1, Z12, Z14
+	VMINPS       Z14, Z13, Z1
+	VMAXPS       Z4, Z12, Z14
+	VMINPS       Z14, Z13, Z4
+	VMAXPS       Z7, Z12, Z14
+	VMINPS       Z14, Z13, Z7
 	VMAXPS       Z10, Z12, Z14
 	VMINPS       Z14, Z13, Z10
+	VMAXPS       Z2, Z12, Z14
+	VMINPS       Z14, Z13, Z2
+	VMAXPS       Z5, Z12, Z14
+	VMINPS       Z14, Z13, Z5
+	VMAXPS       Z8, Z12, Z14
+	VMINPS       Z14, Z13, Z8
 	VMAXPS       Z11, Z12, Z12
 	VMINPS       Z12, Z13, Z11
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
-	VMOVUPS Z3, 192(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, 64(CX)(DX*4)
+	VMOVUPS Z3, 64(CX)(DX*4)
 	VMOVUPS Z6, 128(CX)(DX*4)
-	VMOVUPS Z7, 192(CX)(DX*4)
+	VMOVUPS Z9, 192(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z4, 64(CX)(DX*4)
+	VMOVUPS Z7, 128(CX)(DX*4)
+	VMOVUPS Z10, 192(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
-	VMOVUPS Z9, 64(CX)(DX*4)
-	VMOVUPS Z10, 128(CX)(DX*4)
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z5, 64(CX)(DX*4)
+	VMOVUPS Z8, 128(CX)(DX*4)
 	VMOVUPS Z11, 192(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -7868,21 +8336,21 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
-	VMOVUPS Z3, K1, 192(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, 64(CX)(DX*4)
+	VMOVUPS Z3, 64(CX)(DX*4)
 	VMOVUPS Z6, 128(CX)(DX*4)
-	VMOVUPS Z7, K1, 192(CX)(DX*4)
+	VMOVUPS Z9, K1, 192(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z4, 64(CX)(DX*4)
+	VMOVUPS Z7, 128(CX)(DX*4)
+	VMOVUPS Z10, K1, 192(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
-	VMOVUPS Z9, 64(CX)(DX*4)
-	VMOVUPS Z10, 128(CX)(DX*4)
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z5, 64(CX)(DX*4)
+	VMOVUPS Z8, 128(CX)(DX*4)
 	VMOVUPS Z11, K1, 192(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -7908,40 +8376,57 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS   64(CX)(DX*4), Z1
-	VMOVUPS   128(CX)(DX*4), Z2
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z3
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVUPS   64(CX)(DX*4), Z4
+	VMOVAPS   Z4, Z5
+	VMOVAPS   Z4, Z6
+	VMOVAPS   Z4, Z7
+	VMOVUPS   128(CX)(DX*4), Z8
+	VMOVAPS   Z8, Z9
+	VMOVAPS   Z8, Z10
+	VMOVAPS   Z8, Z11
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z12
+	VMOVAPS   Z12, Z13
+	VMOVAPS   Z12, Z14
+	VMOVAPS   Z12, Z15
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS   64(CX)(DX*4), Z5
-	VMOVUPS   128(CX)(DX*4), Z6
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z7
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z8
-	VMOVUPS   64(CX)(DX*4), Z9
-	VMOVUPS   128(CX)(DX*4), Z10
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z11
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z12
-	VMOVUPS   64(CX)(DX*4), Z13
-	VMOVUPS   128(CX)(DX*4), Z14
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z15
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R9
-	MOVQ      depth+64(FP), R10
-	CMPQ      R10, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS   64(CX)(DX*4), Z5
+	VMOVUPS   128(CX)(DX*4), Z9
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z13
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS   64(CX)(DX*4), Z6
+	VMOVUPS   128(CX)(DX*4), Z10
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z14
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS   64(CX)(DX*4), Z7
+	VMOVUPS   128(CX)(DX*4), Z11
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z15
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R9
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R11
 	VMOVUPS      (R9)(R11*4), Z16
 	VMOVUPS      64(R9)(R11*4), Z17
@@ -7950,33 +8435,33 @@ l4:
 	MOVLQSX      (DX), R11
 	VBROADCASTSS (SI)(R11*4), Z20
 	VFMADD231PS  Z16, Z20, Z0
-	VFMADD231PS  Z17, Z20, Z1
-	VFMADD231PS  Z18, Z20, Z2
-	VFMADD231PS  Z19, Z20, Z3
+	VFMADD231PS  Z17, Z20, Z4
+	VFMADD231PS  Z18, Z20, Z8
+	VFMADD231PS  Z19, Z20, Z12
 	VBROADCASTSS (DI)(R11*4), Z20
-	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z16, Z20, Z1
 	VFMADD231PS  Z17, Z20, Z5
-	VFMADD231PS  Z18, Z20, Z6
-	VFMADD231PS  Z19, Z20, Z7
+	VFMADD231PS  Z18, Z20, Z9
+	VFMADD231PS  Z19, Z20, Z13
 	VBROADCASTSS (R8)(R11*4), Z20
-	VFMADD231PS  Z16, Z20, Z8
-	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z16, Z20, Z2
+	VFMADD231PS  Z17, Z20, Z6
 	VFMADD231PS  Z18, Z20, Z10
-	VFMADD231PS  Z19, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z14
 	VBROADCASTSS (CX)(R11*4), Z20
-	VFMADD231PS  Z16, Z20, Z12
-	VFMADD231PS  Z17, Z20, Z13
-	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z16, Z20, Z3
+	VFMADD231PS  Z17, Z20, Z7
+	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z15
 	LEAQ         8(DX), DX
 	LEAQ         -1(R10), R10
 	CMPQ         R10, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -7986,105 +8471,105 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z0, Z0
 	VMOVUPS   64(DX)(SI*4), Z16
-	VADDPS    Z16, Z1, Z1
+	VADDPS    Z16, Z4, Z4
 	VMOVUPS   128(DX)(SI*4), Z16
-	VADDPS    Z16, Z2, Z2
+	VADDPS    Z16, Z8, Z8
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z3, Z3
+	VADDPS    Z16, Z12, Z12
 	MOVLQSX   16(AX), SI
 	VMOVUPS   (DX)(SI*4), Z16
-	VADDPS    Z16, Z4, Z4
+	VADDPS    Z16, Z1, Z1
 	VMOVUPS   64(DX)(SI*4), Z16
 	VADDPS    Z16, Z5, Z5
 	VMOVUPS   128(DX)(SI*4), Z16
-	VADDPS    Z16, Z6, Z6
+	VADDPS    Z16, Z9, Z9
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z7, Z7
+	VADDPS    Z16, Z13, Z13
 	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z16
-	VADDPS    Z16, Z8, Z8
+	VADDPS    Z16, Z2, Z2
 	VMOVUPS   64(DX)(SI*4), Z16
-	VADDPS    Z16, Z9, Z9
+	VADDPS    Z16, Z6, Z6
 	VMOVUPS   128(DX)(SI*4), Z16
 	VADDPS    Z16, Z10, Z10
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z11, Z11
+	VADDPS    Z16, Z14, Z14
 	MOVLQSX   40(AX), SI
 	VMOVUPS   (DX)(SI*4), Z16
-	VADDPS    Z16, Z12, Z12
+	VADDPS    Z16, Z3, Z3
 	VMOVUPS   64(DX)(SI*4), Z16
-	VADDPS    Z16, Z13, Z13
+	VADDPS    Z16, Z7, Z7
 	VMOVUPS   128(DX)(SI*4), Z16
-	VADDPS    Z16, Z14, Z14
+	VADDPS    Z16, Z11, Z11
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z16
 	VADDPS    Z16, Z15, Z15
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z16
 	VBROADCASTSS high+92(FP), Z17
 	VMAXPS       Z0, Z16, Z18
 	VMINPS       Z18, Z17, Z0
-	VMAXPS       Z1, Z16, Z18
-	VMINPS       Z18, Z17, Z1
-	VMAXPS       Z2, Z16, Z18
-	VMINPS       Z18, Z17, Z2
-	VMAXPS       Z3, Z16, Z18
-	VMINPS       Z18, Z17, Z3
 	VMAXPS       Z4, Z16, Z18
 	VMINPS       Z18, Z17, Z4
-	VMAXPS       Z5, Z16, Z18
-	VMINPS       Z18, Z17, Z5
-	VMAXPS       Z6, Z16, Z18
-	VMINPS       Z18, Z17, Z6
-	VMAXPS       Z7, Z16, Z18
-	VMINPS       Z18, Z17, Z7
 	VMAXPS       Z8, Z16, Z18
 	VMINPS       Z18, Z17, Z8
-	VMAXPS       Z9, Z16, Z18
-	VMINPS       Z18, Z17, Z9
-	VMAXPS       Z10, Z16, Z18
-	VMINPS       Z18, Z17, Z10
-	VMAXPS       Z11, Z16, Z18
-	VMINPS       Z18, Z17, Z11
 	VMAXPS       Z12, Z16, Z18
 	VMINPS       Z18, Z17, Z12
+	VMAXPS       Z1, Z16, Z18
+	VMINPS       Z18, Z17, Z1
+	VMAXPS       Z5, Z16, Z18
+	VMINPS       Z18, Z17, Z5
+	VMAXPS       Z9, Z16, Z18
+	VMINPS       Z18, Z17, Z9
 	VMAXPS       Z13, Z16, Z18
 	VMINPS       Z18, Z17, Z13
+	VMAXPS       Z2, Z16, Z18
+	VMINPS       Z18, Z17, Z2
+	VMAXPS       Z6, Z16, Z18
+	VMINPS       Z18, Z17, Z6
+	VMAXPS       Z10, Z16, Z18
+	VMINPS       Z18, Z17, Z10
 	VMAXPS       Z14, Z16, Z18
 	VMINPS       Z18, Z17, Z14
+	VMAXPS       Z3, Z16, Z18
+	VMINPS       Z18, Z17, Z3
+	VMAXPS       Z7, Z16, Z18
+	VMINPS       Z18, Z17, Z7
+	VMAXPS       Z11, Z16, Z18
+	VMINPS       Z18, Z17, Z11
 	VMAXPS       Z15, Z16, Z16
 	VMINPS       Z16, Z17, Z15
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
-	VMOVUPS Z3, 192(CX)(DX*4)
+	VMOVUPS Z4, 64(CX)(DX*4)
+	VMOVUPS Z8, 128(CX)(DX*4)
+	VMOVUPS Z12, 192(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z5, 64(CX)(DX*4)
-	VMOVUPS Z6, 128(CX)(DX*4)
-	VMOVUPS Z7, 192(CX)(DX*4)
+	VMOVUPS Z9, 128(CX)(DX*4)
+	VMOVUPS Z13, 192(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
-	VMOVUPS Z9, 64(CX)(DX*4)
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
 	VMOVUPS Z10, 128(CX)(DX*4)
-	VMOVUPS Z11, 192(CX)(DX*4)
+	VMOVUPS Z14, 192(CX)(DX*4)
 	MOVLQSX 40(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
-	VMOVUPS Z14, 128(CX)(DX*4)
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z7, 64(CX)(DX*4)
+	VMOVUPS Z11, 128(CX)(DX*4)
 	VMOVUPS Z15, 192(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -8092,26 +8577,26 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
-	VMOVUPS Z3, K1, 192(CX)(DX*4)
+	VMOVUPS Z4, 64(CX)(DX*4)
+	VMOVUPS Z8, 128(CX)(DX*4)
+	VMOVUPS Z12, K1, 192(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z5, 64(CX)(DX*4)
-	VMOVUPS Z6, 128(CX)(DX*4)
-	VMOVUPS Z7, K1, 192(CX)(DX*4)
+	VMOVUPS Z9, 128(CX)(DX*4)
+	VMOVUPS Z13, K1, 192(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
-	VMOVUPS Z9, 64(CX)(DX*4)
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
 	VMOVUPS Z10, 128(CX)(DX*4)
-	VMOVUPS Z11, K1, 192(CX)(DX*4)
+	VMOVUPS Z14, K1, 192(CX)(DX*4)
 	MOVLQSX 40(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
-	VMOVUPS Z14, 128(CX)(DX*4)
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z7, 64(CX)(DX*4)
+	VMOVUPS Z11, 128(CX)(DX*4)
 	VMOVUPS Z15, K1, 192(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -8137,47 +8622,68 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS   64(CX)(DX*4), Z1
-	VMOVUPS   128(CX)(DX*4), Z2
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z3
-	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
 	VMOVUPS   64(CX)(DX*4), Z5
-	VMOVUPS   128(CX)(DX*4), Z6
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z7
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z8
-	VMOVUPS   64(CX)(DX*4), Z9
+	VMOVAPS   Z5, Z6
+	VMOVAPS   Z5, Z7
+	VMOVAPS   Z5, Z8
+	VMOVAPS   Z5, Z9
 	VMOVUPS   128(CX)(DX*4), Z10
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z11
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z12
-	VMOVUPS   64(CX)(DX*4), Z13
-	VMOVUPS   128(CX)(DX*4), Z14
+	VMOVAPS   Z10, Z11
+	VMOVAPS   Z10, Z12
+	VMOVAPS   Z10, Z13
+	VMOVAPS   Z10, Z14
 	VMOVUPS.Z 192(CX)(DX*4), K1, Z15
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z16
-	VMOVUPS   64(CX)(DX*4), Z17
-	VMOVUPS   128(CX)(DX*4), Z18
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z19
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R10
-	MOVQ      depth+64(FP), R11
-	CMPQ      R11, $+1
+	VMOVAPS   Z15, Z16
+	VMOVAPS   Z15, Z17
+	VMOVAPS   Z15, Z18
+	VMOVAPS   Z15, Z19
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS   64(CX)(DX*4), Z6
+	VMOVUPS   128(CX)(DX*4), Z11
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z16
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS   64(CX)(DX*4), Z7
+	VMOVUPS   128(CX)(DX*4), Z12
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z17
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS   64(CX)(DX*4), Z8
+	VMOVUPS   128(CX)(DX*4), Z13
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z18
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS   64(CX)(DX*4), Z9
+	VMOVUPS   128(CX)(DX*4), Z14
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z19
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R10
+	MOVQ    depth+64(FP), R11
+	CMPQ    R11, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R12
 	VMOVUPS      (R10)(R12*4), Z20
 	VMOVUPS      64(R10)(R12*4), Z21
@@ -8186,38 +8692,38 @@ l4:
 	MOVLQSX      (DX), R12
 	VBROADCASTSS (SI)(R12*4), Z24
 	VFMADD231PS  Z20, Z24, Z0
-	VFMADD231PS  Z21, Z24, Z1
-	VFMADD231PS  Z22, Z24, Z2
-	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (DI)(R12*4), Z24
-	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
-	VFMADD231PS  Z22, Z24, Z6
-	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (R8)(R12*4), Z24
-	VFMADD231PS  Z20, Z24, Z8
-	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
-	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R9)(R12*4), Z24
-	VFMADD231PS  Z20, Z24, Z12
-	VFMADD231PS  Z21, Z24, Z13
-	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (DI)(R12*4), Z24
+	VFMADD231PS  Z20, Z24, Z1
+	VFMADD231PS  Z21, Z24, Z6
+	VFMADD231PS  Z22, Z24, Z11
+	VFMADD231PS  Z23, Z24, Z16
+	VBROADCASTSS (R8)(R12*4), Z24
+	VFMADD231PS  Z20, Z24, Z2
+	VFMADD231PS  Z21, Z24, Z7
+	VFMADD231PS  Z22, Z24, Z12
+	VFMADD231PS  Z23, Z24, Z17
+	VBROADCASTSS (R9)(R12*4), Z24
+	VFMADD231PS  Z20, Z24, Z3
+	VFMADD231PS  Z21, Z24, Z8
+	VFMADD231PS  Z22, Z24, Z13
+	VFMADD231PS  Z23, Z24, Z18
 	VBROADCASTSS (CX)(R12*4), Z24
-	VFMADD231PS  Z20, Z24, Z16
-	VFMADD231PS  Z21, Z24, Z17
-	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z19
 	LEAQ         8(DX), DX
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -8227,127 +8733,127 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z20
 	VADDPS    Z20, Z0, Z0
 	VMOVUPS   64(DX)(SI*4), Z20
-	VADDPS    Z20, Z1, Z1
-	VMOVUPS   128(DX)(SI*4), Z20
-	VADDPS    Z20, Z2, Z2
-	VMOVUPS.Z 192(DX)(SI*4), K1, Z20
-	VADDPS    Z20, Z3, Z3
-	MOVLQSX   16(AX), SI
-	VMOVUPS   (DX)(SI*4), Z20
-	VADDPS    Z20, Z4, Z4
-	VMOVUPS   64(DX)(SI*4), Z20
 	VADDPS    Z20, Z5, Z5
-	VMOVUPS   128(DX)(SI*4), Z20
-	VADDPS    Z20, Z6, Z6
-	VMOVUPS.Z 192(DX)(SI*4), K1, Z20
-	VADDPS    Z20, Z7, Z7
-	MOVLQSX   28(AX), SI
-	VMOVUPS   (DX)(SI*4), Z20
-	VADDPS    Z20, Z8, Z8
-	VMOVUPS   64(DX)(SI*4), Z20
-	VADDPS    Z20, Z9, Z9
 	VMOVUPS   128(DX)(SI*4), Z20
 	VADDPS    Z20, Z10, Z10
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z20
+	VADDPS    Z20, Z15, Z15
+	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z20
+	VADDPS    Z20, Z1, Z1
+	VMOVUPS   64(DX)(SI*4), Z20
+	VADDPS    Z20, Z6, Z6
+	VMOVUPS   128(DX)(SI*4), Z20
 	VADDPS    Z20, Z11, Z11
+	VMOVUPS.Z 192(DX)(SI*4), K1, Z20
+	VADDPS    Z20, Z16, Z16
+	MOVLQSX   28(AX), SI
+	VMOVUPS   (DX)(SI*4), Z20
+	VADDPS    Z20, Z2, Z2
+	VMOVUPS   64(DX)(SI*4), Z20
+	VADDPS    Z20, Z7, Z7
+	VMOVUPS   128(DX)(SI*4), Z20
+	VADDPS    Z20, Z12, Z12
+	VMOVUPS.Z 192(DX)(SI*4), K1, Z20
+	VADDPS    Z20, Z17, Z17
 	MOVLQSX   40(AX), SI
 	VMOVUPS   (DX)(SI*4), Z20
-	VADDPS    Z20, Z12, Z12
+	VADDPS    Z20, Z3, Z3
 	VMOVUPS   64(DX)(SI*4), Z20
+	VADDPS    Z20, Z8, Z8
+	VMOVUPS   128(DX)(SI*4), Z20
 	VADDPS    Z20, Z13, Z13
+	VMOVUPS.Z 192(DX)(SI*4), K1, Z20
+	VADDPS    Z20, Z18, Z18
+	MOVLQSX   52(AX), SI
+	VMOVUPS   (DX)(SI*4), Z20
+	VADDPS    Z20, Z4, Z4
+	VMOVUPS   64(DX)(SI*4), Z20
+	VADDPS    Z20, Z9, Z9
 	VMOVUPS   128(DX)(SI*4), Z20
 	VADDPS    Z20, Z14, Z14
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z20
-	VADDPS    Z20, Z15, Z15
-	MOVLQSX   52(AX), SI
-	VMOVUPS   (DX)(SI*4), Z20
-	VADDPS    Z20, Z16, Z16
-	VMOVUPS   64(DX)(SI*4), Z20
-	VADDPS    Z20, Z17, Z17
-	VMOVUPS   128(DX)(SI*4), Z20
-	VADDPS    Z20, Z18, Z18
-	VMOVUPS.Z 192(DX)(SI*4), K1, Z20
 	VADDPS    Z20, Z19, Z19
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z20
 	VBROADCASTSS high+92(FP), Z21
 	VMAXPS       Z0, Z20, Z22
 	VMINPS       Z22, Z21, Z0
-	VMAXPS       Z1, Z20, Z22
-	VMINPS       Z22, Z21, Z1
-	VMAXPS       Z2, Z20, Z22
-	VMINPS       Z22, Z21, Z2
-	VMAXPS       Z3, Z20, Z22
-	VMINPS       Z22, Z21, Z3
-	VMAXPS       Z4, Z20, Z22
-	VMINPS       Z22, Z21, Z4
 	VMAXPS       Z5, Z20, Z22
 	VMINPS       Z22, Z21, Z5
-	VMAXPS       Z6, Z20, Z22
-	VMINPS       Z22, Z21, Z6
-	VMAXPS       Z7, Z20, Z22
-	VMINPS       Z22, Z21, Z7
-	VMAXPS       Z8, Z20, Z22
-	VMINPS       Z22, Z21, Z8
-	VMAXPS       Z9, Z20, Z22
-	VMINPS       Z22, Z21, Z9
 	VMAXPS       Z10, Z20, Z22
 	VMINPS       Z22, Z21, Z10
-	VMAXPS       Z11, Z20, Z22
-	VMINPS       Z22, Z21, Z11
-	VMAXPS       Z12, Z20, Z22
-	VMINPS       Z22, Z21, Z12
-	VMAXPS       Z13, Z20, Z22
-	VMINPS       Z22, Z21, Z13
-	VMAXPS       Z14, Z20, Z22
-	VMINPS       Z22, Z21, Z14
 	VMAXPS       Z15, Z20, Z22
 	VMINPS       Z22, Z21, Z15
+	VMAXPS       Z1, Z20, Z22
+	VMINPS       Z22, Z21, Z1
+	VMAXPS       Z6, Z20, Z22
+	VMINPS       Z22, Z21, Z6
+	VMAXPS       Z11, Z20, Z22
+	VMINPS       Z22, Z21, Z11
 	VMAXPS       Z16, Z20, Z22
 	VMINPS       Z22, Z21, Z16
+	VMAXPS       Z2, Z20, Z22
+	VMINPS       Z22, Z21, Z2
+	VMAXPS       Z7, Z20, Z22
+	VMINPS       Z22, Z21, Z7
+	VMAXPS       Z12, Z20, Z22
+	VMINPS       Z22, Z21, Z12
 	VMAXPS       Z17, Z20, Z22
 	VMINPS       Z22, Z21, Z17
+	VMAXPS       Z3, Z20, Z22
+	VMINPS       Z22, Z21, Z3
+	VMAXPS       Z8, Z20, Z22
+	VMINPS       Z22, Z21, Z8
+	VMAXPS       Z13, Z20, Z22
+	VMINPS       Z22, Z21, Z13
 	VMAXPS       Z18, Z20, Z22
 	VMINPS       Z22, Z21, Z18
+	VMAXPS       Z4, Z20, Z22
+	VMINPS       Z22, Z21, Z4
+	VMAXPS       Z9, Z20, Z22
+	VMINPS       Z22, Z21, Z9
+	VMAXPS       Z14, Z20, Z22
+	VMINPS       Z22, Z21, Z14
 	VMAXPS       Z19, Z20, Z20
 	VMINPS       Z20, Z21, Z19
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
-	VMOVUPS Z3, 192(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z5, 64(CX)(DX*4)
-	VMOVUPS Z6, 128(CX)(DX*4)
-	VMOVUPS Z7, 192(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
-	VMOVUPS Z9, 64(CX)(DX*4)
 	VMOVUPS Z10, 128(CX)(DX*4)
-	VMOVUPS Z11, 192(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
-	VMOVUPS Z14, 128(CX)(DX*4)
 	VMOVUPS Z15, 192(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
+	VMOVUPS Z11, 128(CX)(DX*4)
+	VMOVUPS Z16, 192(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z7, 64(CX)(DX*4)
+	VMOVUPS Z12, 128(CX)(DX*4)
+	VMOVUPS Z17, 192(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	VMOVUPS Z13, 128(CX)(DX*4)
+	VMOVUPS Z18, 192(CX)(DX*4)
 	MOVLQSX 52(AX), DX
-	VMOVUPS Z16, (CX)(DX*4)
-	VMOVUPS Z17, 64(CX)(DX*4)
-	VMOVUPS Z18, 128(CX)(DX*4)
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z9, 64(CX)(DX*4)
+	VMOVUPS Z14, 128(CX)(DX*4)
 	VMOVUPS Z19, 192(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -8355,31 +8861,31 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
-	VMOVUPS Z3, K1, 192(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z5, 64(CX)(DX*4)
-	VMOVUPS Z6, 128(CX)(DX*4)
-	VMOVUPS Z7, K1, 192(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
-	VMOVUPS Z9, 64(CX)(DX*4)
 	VMOVUPS Z10, 128(CX)(DX*4)
-	VMOVUPS Z11, K1, 192(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
-	VMOVUPS Z14, 128(CX)(DX*4)
 	VMOVUPS Z15, K1, 192(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
+	VMOVUPS Z11, 128(CX)(DX*4)
+	VMOVUPS Z16, K1, 192(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z7, 64(CX)(DX*4)
+	VMOVUPS Z12, 128(CX)(DX*4)
+	VMOVUPS Z17, K1, 192(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	VMOVUPS Z13, 128(CX)(DX*4)
+	VMOVUPS Z18, K1, 192(CX)(DX*4)
 	MOVLQSX 52(AX), DX
-	VMOVUPS Z16, (CX)(DX*4)
-	VMOVUPS Z17, 64(CX)(DX*4)
-	VMOVUPS Z18, 128(CX)(DX*4)
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z9, 64(CX)(DX*4)
+	VMOVUPS Z14, 128(CX)(DX*4)
 	VMOVUPS Z19, K1, 192(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 60(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -8405,54 +8911,79 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS   64(CX)(DX*4), Z1
-	VMOVUPS   128(CX)(DX*4), Z2
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z3
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVUPS   64(CX)(DX*4), Z6
+	VMOVAPS   Z6, Z7
+	VMOVAPS   Z6, Z8
+	VMOVAPS   Z6, Z9
+	VMOVAPS   Z6, Z10
+	VMOVAPS   Z6, Z11
+	VMOVUPS   128(CX)(DX*4), Z12
+	VMOVAPS   Z12, Z13
+	VMOVAPS   Z12, Z14
+	VMOVAPS   Z12, Z15
+	VMOVAPS   Z12, Z16
+	VMOVAPS   Z12, Z17
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z18
+	VMOVAPS   Z18, Z19
+	VMOVAPS   Z18, Z20
+	VMOVAPS   Z18, Z21
+	VMOVAPS   Z18, Z22
+	VMOVAPS   Z18, Z23
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS   64(CX)(DX*4), Z5
-	VMOVUPS   128(CX)(DX*4), Z6
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z7
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z8
-	VMOVUPS   64(CX)(DX*4), Z9
-	VMOVUPS   128(CX)(DX*4), Z10
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z11
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z12
-	VMOVUPS   64(CX)(DX*4), Z13
-	VMOVUPS   128(CX)(DX*4), Z14
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z15
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z16
-	VMOVUPS   64(CX)(DX*4), Z17
-	VMOVUPS   128(CX)(DX*4), Z18
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z19
-	MOVLQSX   68(AX), DX
-	VMOVUPS   (CX)(DX*4), Z20
-	VMOVUPS   64(CX)(DX*4), Z21
-	VMOVUPS   128(CX)(DX*4), Z22
-	VMOVUPS.Z 192(CX)(DX*4), K1, Z23
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      b+16(FP), R11
-	MOVQ      depth+64(FP), R12
-	CMPQ      R12, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS   64(CX)(DX*4), Z7
+	VMOVUPS   128(CX)(DX*4), Z13
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z19
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS   64(CX)(DX*4), Z8
+	VMOVUPS   128(CX)(DX*4), Z14
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z20
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS   64(CX)(DX*4), Z9
+	VMOVUPS   128(CX)(DX*4), Z15
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z21
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS   64(CX)(DX*4), Z10
+	VMOVUPS   128(CX)(DX*4), Z16
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z22
+	MOVLQSX   68(AX), DX
+	VMOVUPS   (CX)(DX*4), Z5
+	VMOVUPS   64(CX)(DX*4), Z11
+	VMOVUPS   128(CX)(DX*4), Z17
+	VMOVUPS.Z 192(CX)(DX*4), K1, Z23
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    b+16(FP), R11
+	MOVQ    depth+64(FP), R12
+	CMPQ    R12, $+1
+	JL      l4
+
+l5:
 	MOVLQSX      4(DX), R13
 	VMOVUPS      (R11)(R13*4), Z24
 	VMOVUPS      64(R11)(R13*4), Z25
@@ -8461,43 +8992,43 @@ l4:
 	MOVLQSX      (DX), R13
 	VBROADCASTSS (SI)(R13*4), Z28
 	VFMADD231PS  Z24, Z28, Z0
-	VFMADD231PS  Z25, Z28, Z1
-	VFMADD231PS  Z26, Z28, Z2
-	VFMADD231PS  Z27, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z6
+	VFMADD231PS  Z26, Z28, Z12
+	VFMADD231PS  Z27, Z28, Z18
 	VBROADCASTSS (DI)(R13*4), Z28
-	VFMADD231PS  Z24, Z28, Z4
-	VFMADD231PS  Z25, Z28, Z5
-	VFMADD231PS  Z26, Z28, Z6
-	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R8)(R13*4), Z28
-	VFMADD231PS  Z24, Z28, Z8
-	VFMADD231PS  Z25, Z28, Z9
-	VFMADD231PS  Z26, Z28, Z10
-	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R9)(R13*4), Z28
-	VFMADD231PS  Z24, Z28, Z12
-	VFMADD231PS  Z25, Z28, Z13
-	VFMADD231PS  Z26, Z28, Z14
-	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R10)(R13*4), Z28
-	VFMADD231PS  Z24, Z28, Z16
-	VFMADD231PS  Z25, Z28, Z17
-	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z24, Z28, Z1
+	VFMADD231PS  Z25, Z28, Z7
+	VFMADD231PS  Z26, Z28, Z13
 	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (R8)(R13*4), Z28
+	VFMADD231PS  Z24, Z28, Z2
+	VFMADD231PS  Z25, Z28, Z8
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z20
+	VBROADCASTSS (R9)(R13*4), Z28
+	VFMADD231PS  Z24, Z28, Z3
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z15
+	VFMADD231PS  Z27, Z28, Z21
+	VBROADCASTSS (R10)(R13*4), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z10
+	VFMADD231PS  Z26, Z28, Z16
+	VFMADD231PS  Z27, Z28, Z22
 	VBROADCASTSS (CX)(R13*4), Z28
-	VFMADD231PS  Z24, Z28, Z20
-	VFMADD231PS  Z25, Z28, Z21
-	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z24, Z28, Z5
+	VFMADD231PS  Z25, Z28, Z11
+	VFMADD231PS  Z26, Z28, Z17
 	VFMADD231PS  Z27, Z28, Z23
 	LEAQ         8(DX), DX
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          l4
+	JGE          l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -8507,149 +9038,149 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z24
 	VADDPS    Z24, Z0, Z0
 	VMOVUPS   64(DX)(SI*4), Z24
-	VADDPS    Z24, Z1, Z1
+	VADDPS    Z24, Z6, Z6
 	VMOVUPS   128(DX)(SI*4), Z24
-	VADDPS    Z24, Z2, Z2
+	VADDPS    Z24, Z12, Z12
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z24
-	VADDPS    Z24, Z3, Z3
+	VADDPS    Z24, Z18, Z18
 	MOVLQSX   16(AX), SI
 	VMOVUPS   (DX)(SI*4), Z24
-	VADDPS    Z24, Z4, Z4
+	VADDPS    Z24, Z1, Z1
 	VMOVUPS   64(DX)(SI*4), Z24
-	VADDPS    Z24, Z5, Z5
-	VMOVUPS   128(DX)(SI*4), Z24
-	VADDPS    Z24, Z6, Z6
-	VMOVUPS.Z 192(DX)(SI*4), K1, Z24
 	VADDPS    Z24, Z7, Z7
+	VMOVUPS   128(DX)(SI*4), Z24
+	VADDPS    Z24, Z13, Z13
+	VMOVUPS.Z 192(DX)(SI*4), K1, Z24
+	VADDPS    Z24, Z19, Z19
 	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z24
+	VADDPS    Z24, Z2, Z2
+	VMOVUPS   64(DX)(SI*4), Z24
 	VADDPS    Z24, Z8, Z8
-	VMOVUPS   64(DX)(SI*4), Z24
-	VADDPS    Z24, Z9, Z9
-	VMOVUPS   128(DX)(SI*4), Z24
-	VADDPS    Z24, Z10, Z10
-	VMOVUPS.Z 192(DX)(SI*4), K1, Z24
-	VADDPS    Z24, Z11, Z11
-	MOVLQSX   40(AX), SI
-	VMOVUPS   (DX)(SI*4), Z24
-	VADDPS    Z24, Z12, Z12
-	VMOVUPS   64(DX)(SI*4), Z24
-	VADDPS    Z24, Z13, Z13
 	VMOVUPS   128(DX)(SI*4), Z24
 	VADDPS    Z24, Z14, Z14
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z24
+	VADDPS    Z24, Z20, Z20
+	MOVLQSX   40(AX), SI
+	VMOVUPS   (DX)(SI*4), Z24
+	VADDPS    Z24, Z3, Z3
+	VMOVUPS   64(DX)(SI*4), Z24
+	VADDPS    Z24, Z9, Z9
+	VMOVUPS   128(DX)(SI*4), Z24
 	VADDPS    Z24, Z15, Z15
+	VMOVUPS.Z 192(DX)(SI*4), K1, Z24
+	VADDPS    Z24, Z21, Z21
 	MOVLQSX   52(AX), SI
 	VMOVUPS   (DX)(SI*4), Z24
-	VADDPS    Z24, Z16, Z16
+	VADDPS    Z24, Z4, Z4
 	VMOVUPS   64(DX)(SI*4), Z24
-	VADDPS    Z24, Z17, Z17
+	VADDPS    Z24, Z10, Z10
 	VMOVUPS   128(DX)(SI*4), Z24
-	VADDPS    Z24, Z18, Z18
+	VADDPS    Z24, Z16, Z16
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z24
-	VADDPS    Z24, Z19, Z19
+	VADDPS    Z24, Z22, Z22
 	MOVLQSX   64(AX), SI
 	VMOVUPS   (DX)(SI*4), Z24
-	VADDPS    Z24, Z20, Z20
+	VADDPS    Z24, Z5, Z5
 	VMOVUPS   64(DX)(SI*4), Z24
-	VADDPS    Z24, Z21, Z21
+	VADDPS    Z24, Z11, Z11
 	VMOVUPS   128(DX)(SI*4), Z24
-	VADDPS    Z24, Z22, Z22
+	VADDPS    Z24, Z17, Z17
 	VMOVUPS.Z 192(DX)(SI*4), K1, Z24
 	VADDPS    Z24, Z23, Z23
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z24
 	VBROADCASTSS high+92(FP), Z25
 	VMAXPS       Z0, Z24, Z26
 	VMINPS       Z26, Z25, Z0
-	VMAXPS       Z1, Z24, Z26
-	VMINPS       Z26, Z25, Z1
-	VMAXPS       Z2, Z24, Z26
-	VMINPS       Z26, Z25, Z2
-	VMAXPS       Z3, Z24, Z26
-	VMINPS       Z26, Z25, Z3
-	VMAXPS       Z4, Z24, Z26
-	VMINPS       Z26, Z25, Z4
-	VMAXPS       Z5, Z24, Z26
-	VMINPS       Z26, Z25, Z5
 	VMAXPS       Z6, Z24, Z26
 	VMINPS       Z26, Z25, Z6
-	VMAXPS       Z7, Z24, Z26
-	VMINPS       Z26, Z25, Z7
-	VMAXPS       Z8, Z24, Z26
-	VMINPS       Z26, Z25, Z8
-	VMAXPS       Z9, Z24, Z26
-	VMINPS       Z26, Z25, Z9
-	VMAXPS       Z10, Z24, Z26
-	VMINPS       Z26, Z25, Z10
-	VMAXPS       Z11, Z24, Z26
-	VMINPS       Z26, Z25, Z11
 	VMAXPS       Z12, Z24, Z26
 	VMINPS       Z26, Z25, Z12
-	VMAXPS       Z13, Z24, Z26
-	VMINPS       Z26, Z25, Z13
-	VMAXPS       Z14, Z24, Z26
-	VMINPS       Z26, Z25, Z14
-	VMAXPS       Z15, Z24, Z26
-	VMINPS       Z26, Z25, Z15
-	VMAXPS       Z16, Z24, Z26
-	VMINPS       Z26, Z25, Z16
-	VMAXPS       Z17, Z24, Z26
-	VMINPS       Z26, Z25, Z17
 	VMAXPS       Z18, Z24, Z26
 	VMINPS       Z26, Z25, Z18
+	VMAXPS       Z1, Z24, Z26
+	VMINPS       Z26, Z25, Z1
+	VMAXPS       Z7, Z24, Z26
+	VMINPS       Z26, Z25, Z7
+	VMAXPS       Z13, Z24, Z26
+	VMINPS       Z26, Z25, Z13
 	VMAXPS       Z19, Z24, Z26
 	VMINPS       Z26, Z25, Z19
+	VMAXPS       Z2, Z24, Z26
+	VMINPS       Z26, Z25, Z2
+	VMAXPS       Z8, Z24, Z26
+	VMINPS       Z26, Z25, Z8
+	VMAXPS       Z14, Z24, Z26
+	VMINPS       Z26, Z25, Z14
 	VMAXPS       Z20, Z24, Z26
 	VMINPS       Z26, Z25, Z20
+	VMAXPS       Z3, Z24, Z26
+	VMINPS       Z26, Z25, Z3
+	VMAXPS       Z9, Z24, Z26
+	VMINPS       Z26, Z25, Z9
+	VMAXPS       Z15, Z24, Z26
+	VMINPS       Z26, Z25, Z15
 	VMAXPS       Z21, Z24, Z26
 	VMINPS       Z26, Z25, Z21
+	VMAXPS       Z4, Z24, Z26
+	VMINPS       Z26, Z25, Z4
+	VMAXPS       Z10, Z24, Z26
+	VMINPS       Z26, Z25, Z10
+	VMAXPS       Z16, Z24, Z26
+	VMINPS       Z26, Z25, Z16
 	VMAXPS       Z22, Z24, Z26
 	VMINPS       Z26, Z25, Z22
+	VMAXPS       Z5, Z24, Z26
+	VMINPS       Z26, Z25, Z5
+	VMAXPS       Z11, Z24, Z26
+	VMINPS       Z26, Z25, Z11
+	VMAXPS       Z17, Z24, Z26
+	VMINPS       Z26, Z25, Z17
 	VMAXPS       Z23, Z24, Z24
 	VMINPS       Z24, Z25, Z23
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
-	VMOVUPS Z3, 192(CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
+	VMOVUPS Z12, 128(CX)(DX*4)
+	VMOVUPS Z18, 192(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, 64(CX)(DX*4)
-	VMOVUPS Z6, 128(CX)(DX*4)
-	VMOVUPS Z7, 192(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
-	VMOVUPS Z9, 64(CX)(DX*4)
-	VMOVUPS Z10, 128(CX)(DX*4)
-	VMOVUPS Z11, 192(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
-	VMOVUPS Z14, 128(CX)(DX*4)
-	VMOVUPS Z15, 192(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z16, (CX)(DX*4)
-	VMOVUPS Z17, 64(CX)(DX*4)
-	VMOVUPS Z18, 128(CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z7, 64(CX)(DX*4)
+	VMOVUPS Z13, 128(CX)(DX*4)
 	VMOVUPS Z19, 192(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	VMOVUPS Z14, 128(CX)(DX*4)
+	VMOVUPS Z20, 192(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z9, 64(CX)(DX*4)
+	VMOVUPS Z15, 128(CX)(DX*4)
+	VMOVUPS Z21, 192(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
+	VMOVUPS Z16, 128(CX)(DX*4)
+	VMOVUPS Z22, 192(CX)(DX*4)
 	MOVLQSX 64(AX), DX
-	VMOVUPS Z20, (CX)(DX*4)
-	VMOVUPS Z21, 64(CX)(DX*4)
-	VMOVUPS Z22, 128(CX)(DX*4)
+	VMOVUPS Z5, (CX)(DX*4)
+	VMOVUPS Z11, 64(CX)(DX*4)
+	VMOVUPS Z17, 128(CX)(DX*4)
 	VMOVUPS Z23, 192(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -8657,36 +9188,36 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	VMOVUPS Z2, 128(CX)(DX*4)
-	VMOVUPS Z3, K1, 192(CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
+	VMOVUPS Z12, 128(CX)(DX*4)
+	VMOVUPS Z18, K1, 192(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, 64(CX)(DX*4)
-	VMOVUPS Z6, 128(CX)(DX*4)
-	VMOVUPS Z7, K1, 192(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
-	VMOVUPS Z9, 64(CX)(DX*4)
-	VMOVUPS Z10, 128(CX)(DX*4)
-	VMOVUPS Z11, K1, 192(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
-	VMOVUPS Z13, 64(CX)(DX*4)
-	VMOVUPS Z14, 128(CX)(DX*4)
-	VMOVUPS Z15, K1, 192(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z16, (CX)(DX*4)
-	VMOVUPS Z17, 64(CX)(DX*4)
-	VMOVUPS Z18, 128(CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z7, 64(CX)(DX*4)
+	VMOVUPS Z13, 128(CX)(DX*4)
 	VMOVUPS Z19, K1, 192(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	VMOVUPS Z14, 128(CX)(DX*4)
+	VMOVUPS Z20, K1, 192(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z9, 64(CX)(DX*4)
+	VMOVUPS Z15, 128(CX)(DX*4)
+	VMOVUPS Z21, K1, 192(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
+	VMOVUPS Z16, 128(CX)(DX*4)
+	VMOVUPS Z22, K1, 192(CX)(DX*4)
 	MOVLQSX 64(AX), DX
-	VMOVUPS Z20, (CX)(DX*4)
-	VMOVUPS Z21, 64(CX)(DX*4)
-	VMOVUPS Z22, 128(CX)(DX*4)
+	VMOVUPS Z5, (CX)(DX*4)
+	VMOVUPS Z11, 64(CX)(DX*4)
+	VMOVUPS Z17, 128(CX)(DX*4)
 	VMOVUPS Z23, K1, 192(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 72(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -8816,27 +9347,33 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), DI
-	LEAQ       constants<>+32(SB), R8
-	SUBQ       DI, R8
-	SUBQ       DI, R8
-	SUBQ       DI, R8
-	SUBQ       DI, R8
-	VMOVUPS    (R8), Y0
-	MOVQ       b+16(FP), DI
-	MOVQ       depth+64(FP), R8
-	CMPQ       R8, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), DI
+	LEAQ    constants<>+32(SB), R8
+	SUBQ    DI, R8
+	SUBQ    DI, R8
+	SUBQ    DI, R8
+	SUBQ    DI, R8
+	VMOVUPS (R8), Y0
+	MOVQ    b+16(FP), DI
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R9
 	VMOVUPS     (DI)(R9*4), Y3
 	MOVLQSX     (DX), R9
@@ -8847,12 +9384,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R8), R8
 	CMPQ        R8, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -8868,9 +9405,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y3
 	VADDPS     Y3, Y2, Y2
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y3
 	VMAXPS       Y1, Y0, Y4
@@ -8878,18 +9415,18 @@ l5:
 	VMAXPS       Y2, Y0, Y0
 	VMINPS       Y0, Y3, Y2
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
 	MOVLQSX 16(AX), DX
 	VMOVUPS Y2, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -8903,7 +9440,7 @@ l8:
 	MOVLQSX    16(AX), DX
 	VMASKMOVPS Y2, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -8932,31 +9469,38 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y3
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R8
-	LEAQ       constants<>+32(SB), R9
-	SUBQ       R8, R9
-	SUBQ       R8, R9
-	SUBQ       R8, R9
-	SUBQ       R8, R9
-	VMOVUPS    (R9), Y0
-	MOVQ       b+16(FP), R8
-	MOVQ       depth+64(FP), R9
-	CMPQ       R9, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R8
+	LEAQ    constants<>+32(SB), R9
+	SUBQ    R8, R9
+	SUBQ    R8, R9
+	SUBQ    R8, R9
+	SUBQ    R8, R9
+	VMOVUPS (R9), Y0
+	MOVQ    b+16(FP), R8
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R10
 	VMOVUPS     (R8)(R10*4), Y4
 	MOVLQSX     (DX), R10
@@ -8969,12 +9513,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R9), R9
 	CMPQ        R9, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -8993,9 +9537,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y4
 	VADDPS     Y4, Y3, Y3
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y4
 	VMAXPS       Y1, Y0, Y5
@@ -9005,10 +9549,10 @@ l5:
 	VMAXPS       Y3, Y0, Y0
 	VMINPS       Y0, Y4, Y3
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -9016,9 +9560,9 @@ l6:
 	VMOVUPS Y2, (CX)(DX*4)
 	MOVLQSX 28(AX), DX
 	VMOVUPS Y3, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -9034,7 +9578,7 @@ l8:
 	MOVLQSX    28(AX), DX
 	VMASKMOVPS Y3, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -9063,35 +9607,43 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y3
 	MOVLQSX    44(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y4
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R9
-	LEAQ       constants<>+32(SB), R10
-	SUBQ       R9, R10
-	SUBQ       R9, R10
-	SUBQ       R9, R10
-	SUBQ       R9, R10
-	VMOVUPS    (R10), Y0
-	MOVQ       b+16(FP), R9
-	MOVQ       depth+64(FP), R10
-	CMPQ       R10, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R9
+	LEAQ    constants<>+32(SB), R10
+	SUBQ    R9, R10
+	SUBQ    R9, R10
+	SUBQ    R9, R10
+	SUBQ    R9, R10
+	VMOVUPS (R10), Y0
+	MOVQ    b+16(FP), R9
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R11
 	VMOVUPS     (R9)(R11*4), Y5
 	MOVLQSX     (DX), R11
@@ -9106,12 +9658,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R10), R10
 	CMPQ        R10, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -9133,9 +9685,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y5
 	VADDPS     Y5, Y4, Y4
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y5
 	VMAXPS       Y1, Y0, Y6
@@ -9147,10 +9699,10 @@ l5:
 	VMAXPS       Y4, Y0, Y0
 	VMINPS       Y0, Y5, Y4
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -9160,9 +9712,9 @@ l6:
 	VMOVUPS Y3, (CX)(DX*4)
 	MOVLQSX 40(AX), DX
 	VMOVUPS Y4, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -9180,7 +9732,7 @@ l8:
 	MOVLQSX    40(AX), DX
 	VMASKMOVPS Y4, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -9209,6 +9761,13 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
@@ -9217,31 +9776,33 @@ l2:
 	VMASKMOVPS (CX)(DX*4), Y0, Y4
 	MOVLQSX    56(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y5
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R10
-	LEAQ       constants<>+32(SB), R11
-	SUBQ       R10, R11
-	SUBQ       R10, R11
-	SUBQ       R10, R11
-	SUBQ       R10, R11
-	VMOVUPS    (R11), Y0
-	MOVQ       b+16(FP), R10
-	MOVQ       depth+64(FP), R11
-	CMPQ       R11, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R10
+	LEAQ    constants<>+32(SB), R11
+	SUBQ    R10, R11
+	SUBQ    R10, R11
+	SUBQ    R10, R11
+	SUBQ    R10, R11
+	VMOVUPS (R11), Y0
+	MOVQ    b+16(FP), R10
+	MOVQ    depth+64(FP), R11
+	CMPQ    R11, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R12
 	VMOVUPS     (R10)(R12*4), Y6
 	MOVLQSX     (DX), R12
@@ -9258,12 +9819,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R11), R11
 	CMPQ        R11, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -9288,9 +9849,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y6
 	VADDPS     Y6, Y5, Y5
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y6
 	VMAXPS       Y1, Y0, Y7
@@ -9304,10 +9865,10 @@ l5:
 	VMAXPS       Y5, Y0, Y0
 	VMINPS       Y0, Y6, Y5
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -9319,9 +9880,9 @@ l6:
 	VMOVUPS Y4, (CX)(DX*4)
 	MOVLQSX 52(AX), DX
 	VMOVUPS Y5, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -9341,7 +9902,7 @@ l8:
 	MOVLQSX    52(AX), DX
 	VMASKMOVPS Y5, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 60(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -9370,6 +9931,14 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	VMOVAPS    Y1, Y6
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
@@ -9380,33 +9949,35 @@ l2:
 	VMASKMOVPS (CX)(DX*4), Y0, Y5
 	MOVLQSX    68(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y6
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), R10
-	MOVLQSX    60(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R11
-	LEAQ       constants<>+32(SB), R12
-	SUBQ       R11, R12
-	SUBQ       R11, R12
-	SUBQ       R11, R12
-	SUBQ       R11, R12
-	VMOVUPS    (R12), Y0
-	MOVQ       b+16(FP), R11
-	MOVQ       depth+64(FP), R12
-	CMPQ       R12, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R11
+	LEAQ    constants<>+32(SB), R12
+	SUBQ    R11, R12
+	SUBQ    R11, R12
+	SUBQ    R11, R12
+	SUBQ    R11, R12
+	VMOVUPS (R12), Y0
+	MOVQ    b+16(FP), R11
+	MOVQ    depth+64(FP), R12
+	CMPQ    R12, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R13
 	VMOVUPS     (R11)(R13*4), Y7
 	MOVLQSX     (DX), R13
@@ -9425,12 +9996,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R12), R12
 	CMPQ        R12, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -9458,9 +10029,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y7
 	VADDPS     Y7, Y6, Y6
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y7
 	VMAXPS       Y1, Y0, Y8
@@ -9476,10 +10047,10 @@ l5:
 	VMAXPS       Y6, Y0, Y0
 	VMINPS       Y0, Y7, Y6
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -9493,9 +10064,9 @@ l6:
 	VMOVUPS Y5, (CX)(DX*4)
 	MOVLQSX 64(AX), DX
 	VMOVUPS Y6, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -9517,7 +10088,7 @@ l8:
 	MOVLQSX    64(AX), DX
 	VMASKMOVPS Y6, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 72(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -9546,6 +10117,15 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	VMOVAPS    Y1, Y6
+	VMOVAPS    Y1, Y7
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
@@ -9558,35 +10138,37 @@ l2:
 	VMASKMOVPS (CX)(DX*4), Y0, Y6
 	MOVLQSX    80(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y7
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), R10
-	MOVLQSX    60(AX), DX
-	LEAQ       (CX)(DX*4), R11
-	MOVLQSX    72(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R12
-	LEAQ       constants<>+32(SB), R13
-	SUBQ       R12, R13
-	SUBQ       R12, R13
-	SUBQ       R12, R13
-	SUBQ       R12, R13
-	VMOVUPS    (R13), Y0
-	MOVQ       b+16(FP), R12
-	MOVQ       depth+64(FP), R13
-	CMPQ       R13, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R12
+	LEAQ    constants<>+32(SB), R13
+	SUBQ    R12, R13
+	SUBQ    R12, R13
+	SUBQ    R12, R13
+	SUBQ    R12, R13
+	VMOVUPS (R13), Y0
+	MOVQ    b+16(FP), R12
+	MOVQ    depth+64(FP), R13
+	CMPQ    R13, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R14
 	VMOVUPS     (R12)(R14*4), Y8
 	MOVLQSX     (DX), R14
@@ -9607,12 +10189,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R13), R13
 	CMPQ        R13, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -9643,9 +10225,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y8
 	VADDPS     Y8, Y7, Y7
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y8
 	VMAXPS       Y1, Y0, Y9
@@ -9663,10 +10245,10 @@ l5:
 	VMAXPS       Y7, Y0, Y0
 	VMINPS       Y0, Y8, Y7
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -9682,9 +10264,9 @@ l6:
 	VMOVUPS Y6, (CX)(DX*4)
 	MOVLQSX 76(AX), DX
 	VMOVUPS Y7, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -9708,7 +10290,7 @@ l8:
 	MOVLQSX    76(AX), DX
 	VMASKMOVPS Y7, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 84(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -9737,6 +10319,16 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	VMOVAPS    Y1, Y6
+	VMOVAPS    Y1, Y7
+	VMOVAPS    Y1, Y8
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
@@ -9751,37 +10343,39 @@ l2:
 	VMASKMOVPS (CX)(DX*4), Y0, Y7
 	MOVLQSX    92(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y8
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), R10
-	MOVLQSX    60(AX), DX
-	LEAQ       (CX)(DX*4), R11
-	MOVLQSX    72(AX), DX
-	LEAQ       (CX)(DX*4), R12
-	MOVLQSX    84(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R13
-	LEAQ       constants<>+32(SB), R14
-	SUBQ       R13, R14
-	SUBQ       R13, R14
-	SUBQ       R13, R14
-	SUBQ       R13, R14
-	VMOVUPS    (R14), Y0
-	MOVQ       b+16(FP), R13
-	MOVQ       depth+64(FP), R14
-	CMPQ       R14, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), R12
+	MOVLQSX 84(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R13
+	LEAQ    constants<>+32(SB), R14
+	SUBQ    R13, R14
+	SUBQ    R13, R14
+	SUBQ    R13, R14
+	SUBQ    R13, R14
+	VMOVUPS (R14), Y0
+	MOVQ    b+16(FP), R13
+	MOVQ    depth+64(FP), R14
+	CMPQ    R14, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R15
 	VMOVUPS     (R13)(R15*4), Y9
 	MOVLQSX     (DX), R15
@@ -9804,12 +10398,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R14), R14
 	CMPQ        R14, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -9843,9 +10437,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y9
 	VADDPS     Y9, Y8, Y8
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y9
 	VMAXPS       Y1, Y0, Y10
@@ -9865,10 +10459,10 @@ l5:
 	VMAXPS       Y8, Y0, Y0
 	VMINPS       Y0, Y9, Y8
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -9886,9 +10480,9 @@ l6:
 	VMOVUPS Y7, (CX)(DX*4)
 	MOVLQSX 88(AX), DX
 	VMOVUPS Y8, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -9914,7 +10508,7 @@ l8:
 	MOVLQSX    88(AX), DX
 	VMASKMOVPS Y8, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 96(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -10054,29 +10648,36 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y2
+	VMOVAPS    Y1, Y2
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y3
+	VMOVAPS    Y3, Y4
 	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y3
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y4
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), DI
-	LEAQ       constants<>+32(SB), R8
-	SUBQ       DI, R8
-	SUBQ       DI, R8
-	SUBQ       DI, R8
-	SUBQ       DI, R8
-	VMOVUPS    (R8), Y0
-	MOVQ       b+16(FP), DI
-	MOVQ       depth+64(FP), R8
-	CMPQ       R8, $+1
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y4
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), DI
+	LEAQ    constants<>+32(SB), R8
+	SUBQ    DI, R8
+	SUBQ    DI, R8
+	SUBQ    DI, R8
+	SUBQ    DI, R8
+	VMOVUPS (R8), Y0
+	MOVQ    b+16(FP), DI
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R9
 	VMOVUPS     (DI)(R9*4), Y5
 	VMOVUPS     32(DI)(R9*4), Y6
@@ -10084,20 +10685,20 @@ l4:
 	VMOVUPS     (SI)(R9*4), Y7
 	VFMADD231PS Y5, Y7, Y1
 	VMASKMOVPS  32(SI)(R9*4), Y0, Y7
-	VFMADD231PS Y6, Y7, Y2
+	VFMADD231PS Y6, Y7, Y3
 	VMOVUPS     (CX)(R9*4), Y7
-	VFMADD231PS Y5, Y7, Y3
+	VFMADD231PS Y5, Y7, Y2
 	VMASKMOVPS  32(CX)(R9*4), Y0, Y5
 	VFMADD231PS Y6, Y5, Y4
 	LEAQ        8(DX), DX
 	LEAQ        -1(R8), R8
 	CMPQ        R8, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -10110,41 +10711,41 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y5
 	VADDPS     Y5, Y1, Y1
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y5
-	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
 	MOVLQSX    16(AX), SI
 	VMOVUPS    (DX)(SI*4), Y5
-	VADDPS     Y5, Y3, Y3
+	VADDPS     Y5, Y2, Y2
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y5
 	VADDPS     Y5, Y4, Y4
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y5
 	VMAXPS       Y1, Y0, Y6
 	VMINPS       Y6, Y5, Y1
-	VMAXPS       Y2, Y0, Y6
-	VMINPS       Y6, Y5, Y2
 	VMAXPS       Y3, Y0, Y6
 	VMINPS       Y6, Y5, Y3
+	VMAXPS       Y2, Y0, Y6
+	VMINPS       Y6, Y5, Y2
 	VMAXPS       Y4, Y0, Y0
 	VMINPS       Y0, Y5, Y4
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
+	VMOVUPS Y3, 32(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Y3, (CX)(DX*4)
+	VMOVUPS Y2, (CX)(DX*4)
 	VMOVUPS Y4, 32(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -10155,12 +10756,12 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMASKMOVPS Y2, Y0, 32(CX)(DX*4)
+	VMASKMOVPS Y3, Y0, 32(CX)(DX*4)
 	MOVLQSX    16(AX), DX
-	VMOVUPS    Y3, (CX)(DX*4)
+	VMOVUPS    Y2, (CX)(DX*4)
 	VMASKMOVPS Y4, Y0, 32(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -10189,34 +10790,43 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y2
-	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y3
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
 	VMASKMOVPS 32(CX)(DX*4), Y0, Y4
-	MOVLQSX    32(AX), DX
-	VMOVUPS    (CX)(DX*4), Y5
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y6
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R8
-	LEAQ       constants<>+32(SB), R9
-	SUBQ       R8, R9
-	SUBQ       R8, R9
-	SUBQ       R8, R9
-	SUBQ       R8, R9
-	VMOVUPS    (R9), Y0
-	MOVQ       b+16(FP), R8
-	MOVQ       depth+64(FP), R9
-	CMPQ       R9, $+1
+	VMOVAPS    Y4, Y5
+	VMOVAPS    Y4, Y6
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y5
+	MOVLQSX    32(AX), DX
+	VMOVUPS    (CX)(DX*4), Y3
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y6
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R8
+	LEAQ    constants<>+32(SB), R9
+	SUBQ    R8, R9
+	SUBQ    R8, R9
+	SUBQ    R8, R9
+	SUBQ    R8, R9
+	VMOVUPS (R9), Y0
+	MOVQ    b+16(FP), R8
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R10
 	VMOVUPS     (R8)(R10*4), Y7
 	VMOVUPS     32(R8)(R10*4), Y8
@@ -10224,24 +10834,24 @@ l4:
 	VMOVUPS     (SI)(R10*4), Y9
 	VFMADD231PS Y7, Y9, Y1
 	VMASKMOVPS  32(SI)(R10*4), Y0, Y9
-	VFMADD231PS Y8, Y9, Y2
-	VMOVUPS     (DI)(R10*4), Y9
-	VFMADD231PS Y7, Y9, Y3
-	VMASKMOVPS  32(DI)(R10*4), Y0, Y9
 	VFMADD231PS Y8, Y9, Y4
+	VMOVUPS     (DI)(R10*4), Y9
+	VFMADD231PS Y7, Y9, Y2
+	VMASKMOVPS  32(DI)(R10*4), Y0, Y9
+	VFMADD231PS Y8, Y9, Y5
 	VMOVUPS     (CX)(R10*4), Y9
-	VFMADD231PS Y7, Y9, Y5
+	VFMADD231PS Y7, Y9, Y3
 	VMASKMOVPS  32(CX)(R10*4), Y0, Y7
 	VFMADD231PS Y8, Y7, Y6
 	LEAQ        8(DX), DX
 	LEAQ        -1(R9), R9
 	CMPQ        R9, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -10254,53 +10864,53 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y7
 	VADDPS     Y7, Y1, Y1
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y7
-	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y4, Y4
 	MOVLQSX    16(AX), SI
+	VMOVUPS    (DX)(SI*4), Y7
+	VADDPS     Y7, Y2, Y2
+	VMASKMOVPS 32(DX)(SI*4), Y0, Y7
+	VADDPS     Y7, Y5, Y5
+	MOVLQSX    28(AX), SI
 	VMOVUPS    (DX)(SI*4), Y7
 	VADDPS     Y7, Y3, Y3
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y7
-	VADDPS     Y7, Y4, Y4
-	MOVLQSX    28(AX), SI
-	VMOVUPS    (DX)(SI*4), Y7
-	VADDPS     Y7, Y5, Y5
-	VMASKMOVPS 32(DX)(SI*4), Y0, Y7
 	VADDPS     Y7, Y6, Y6
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y7
 	VMAXPS       Y1, Y0, Y8
 	VMINPS       Y8, Y7, Y1
-	VMAXPS       Y2, Y0, Y8
-	VMINPS       Y8, Y7, Y2
-	VMAXPS       Y3, Y0, Y8
-	VMINPS       Y8, Y7, Y3
 	VMAXPS       Y4, Y0, Y8
 	VMINPS       Y8, Y7, Y4
+	VMAXPS       Y2, Y0, Y8
+	VMINPS       Y8, Y7, Y2
 	VMAXPS       Y5, Y0, Y8
 	VMINPS       Y8, Y7, Y5
+	VMAXPS       Y3, Y0, Y8
+	VMINPS       Y8, Y7, Y3
 	VMAXPS       Y6, Y0, Y0
 	VMINPS       Y0, Y7, Y6
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Y3, (CX)(DX*4)
 	VMOVUPS Y4, 32(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Y2, (CX)(DX*4)
+	VMOVUPS Y5, 32(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Y5, (CX)(DX*4)
+	VMOVUPS Y3, (CX)(DX*4)
 	VMOVUPS Y6, 32(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -10311,15 +10921,15 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMASKMOVPS Y2, Y0, 32(CX)(DX*4)
-	MOVLQSX    16(AX), DX
-	VMOVUPS    Y3, (CX)(DX*4)
 	VMASKMOVPS Y4, Y0, 32(CX)(DX*4)
+	MOVLQSX    16(AX), DX
+	VMOVUPS    Y2, (CX)(DX*4)
+	VMASKMOVPS Y5, Y0, 32(CX)(DX*4)
 	MOVLQSX    28(AX), DX
-	VMOVUPS    Y5, (CX)(DX*4)
+	VMOVUPS    Y3, (CX)(DX*4)
 	VMASKMOVPS Y6, Y0, 32(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -10348,39 +10958,50 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y2
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y5
+	VMOVAPS    Y5, Y6
+	VMOVAPS    Y5, Y7
+	VMOVAPS    Y5, Y8
 	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y3
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y4
-	MOVLQSX    32(AX), DX
-	VMOVUPS    (CX)(DX*4), Y5
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y6
-	MOVLQSX    44(AX), DX
-	VMOVUPS    (CX)(DX*4), Y7
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y8
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R9
-	LEAQ       constants<>+32(SB), R10
-	SUBQ       R9, R10
-	SUBQ       R9, R10
-	SUBQ       R9, R10
-	SUBQ       R9, R10
-	VMOVUPS    (R10), Y0
-	MOVQ       b+16(FP), R9
-	MOVQ       depth+64(FP), R10
-	CMPQ       R10, $+1
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y6
+	MOVLQSX    32(AX), DX
+	VMOVUPS    (CX)(DX*4), Y3
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y7
+	MOVLQSX    44(AX), DX
+	VMOVUPS    (CX)(DX*4), Y4
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y8
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R9
+	LEAQ    constants<>+32(SB), R10
+	SUBQ    R9, R10
+	SUBQ    R9, R10
+	SUBQ    R9, R10
+	SUBQ    R9, R10
+	VMOVUPS (R10), Y0
+	MOVQ    b+16(FP), R9
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R11
 	VMOVUPS     (R9)(R11*4), Y9
 	VMOVUPS     32(R9)(R11*4), Y10
@@ -10388,28 +11009,28 @@ l4:
 	VMOVUPS     (SI)(R11*4), Y11
 	VFMADD231PS Y9, Y11, Y1
 	VMASKMOVPS  32(SI)(R11*4), Y0, Y11
-	VFMADD231PS Y10, Y11, Y2
+	VFMADD231PS Y10, Y11, Y5
 	VMOVUPS     (DI)(R11*4), Y11
-	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y9, Y11, Y2
 	VMASKMOVPS  32(DI)(R11*4), Y0, Y11
-	VFMADD231PS Y10, Y11, Y4
-	VMOVUPS     (R8)(R11*4), Y11
-	VFMADD231PS Y9, Y11, Y5
-	VMASKMOVPS  32(R8)(R11*4), Y0, Y11
 	VFMADD231PS Y10, Y11, Y6
+	VMOVUPS     (R8)(R11*4), Y11
+	VFMADD231PS Y9, Y11, Y3
+	VMASKMOVPS  32(R8)(R11*4), Y0, Y11
+	VFMADD231PS Y10, Y11, Y7
 	VMOVUPS     (CX)(R11*4), Y11
-	VFMADD231PS Y9, Y11, Y7
+	VFMADD231PS Y9, Y11, Y4
 	VMASKMOVPS  32(CX)(R11*4), Y0, Y9
 	VFMADD231PS Y10, Y9, Y8
 	LEAQ        8(DX), DX
 	LEAQ        -1(R10), R10
 	CMPQ        R10, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -10422,65 +11043,65 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y9
 	VADDPS     Y9, Y1, Y1
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y9
-	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y5, Y5
 	MOVLQSX    16(AX), SI
+	VMOVUPS    (DX)(SI*4), Y9
+	VADDPS     Y9, Y2, Y2
+	VMASKMOVPS 32(DX)(SI*4), Y0, Y9
+	VADDPS     Y9, Y6, Y6
+	MOVLQSX    28(AX), SI
 	VMOVUPS    (DX)(SI*4), Y9
 	VADDPS     Y9, Y3, Y3
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y9
-	VADDPS     Y9, Y4, Y4
-	MOVLQSX    28(AX), SI
-	VMOVUPS    (DX)(SI*4), Y9
-	VADDPS     Y9, Y5, Y5
-	VMASKMOVPS 32(DX)(SI*4), Y0, Y9
-	VADDPS     Y9, Y6, Y6
+	VADDPS     Y9, Y7, Y7
 	MOVLQSX    40(AX), SI
 	VMOVUPS    (DX)(SI*4), Y9
-	VADDPS     Y9, Y7, Y7
+	VADDPS     Y9, Y4, Y4
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y9
 	VADDPS     Y9, Y8, Y8
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y9
 	VMAXPS       Y1, Y0, Y10
 	VMINPS       Y10, Y9, Y1
-	VMAXPS       Y2, Y0, Y10
-	VMINPS       Y10, Y9, Y2
-	VMAXPS       Y3, Y0, Y10
-	VMINPS       Y10, Y9, Y3
-	VMAXPS       Y4, Y0, Y10
-	VMINPS       Y10, Y9, Y4
 	VMAXPS       Y5, Y0, Y10
 	VMINPS       Y10, Y9, Y5
+	VMAXPS       Y2, Y0, Y10
+	VMINPS       Y10, Y9, Y2
 	VMAXPS       Y6, Y0, Y10
 	VMINPS       Y10, Y9, Y6
+	VMAXPS       Y3, Y0, Y10
+	VMINPS       Y10, Y9, Y3
 	VMAXPS       Y7, Y0, Y10
 	VMINPS       Y10, Y9, Y7
+	VMAXPS       Y4, Y0, Y10
+	VMINPS       Y10, Y9, Y4
 	VMAXPS       Y8, Y0, Y0
 	VMINPS       Y0, Y9, Y8
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
+	VMOVUPS Y5, 32(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Y3, (CX)(DX*4)
-	VMOVUPS Y4, 32(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Y5, (CX)(DX*4)
+	VMOVUPS Y2, (CX)(DX*4)
 	VMOVUPS Y6, 32(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Y3, (CX)(DX*4)
+	VMOVUPS Y7, 32(CX)(DX*4)
 	MOVLQSX 40(AX), DX
-	VMOVUPS Y7, (CX)(DX*4)
+	VMOVUPS Y4, (CX)(DX*4)
 	VMOVUPS Y8, 32(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -10491,18 +11112,18 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMASKMOVPS Y2, Y0, 32(CX)(DX*4)
+	VMASKMOVPS Y5, Y0, 32(CX)(DX*4)
 	MOVLQSX    16(AX), DX
-	VMOVUPS    Y3, (CX)(DX*4)
-	VMASKMOVPS Y4, Y0, 32(CX)(DX*4)
-	MOVLQSX    28(AX), DX
-	VMOVUPS    Y5, (CX)(DX*4)
+	VMOVUPS    Y2, (CX)(DX*4)
 	VMASKMOVPS Y6, Y0, 32(CX)(DX*4)
+	MOVLQSX    28(AX), DX
+	VMOVUPS    Y3, (CX)(DX*4)
+	VMASKMOVPS Y7, Y0, 32(CX)(DX*4)
 	MOVLQSX    40(AX), DX
-	VMOVUPS    Y7, (CX)(DX*4)
+	VMOVUPS    Y4, (CX)(DX*4)
 	VMASKMOVPS Y8, Y0, 32(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -10531,44 +11152,57 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y2
-	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y3
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y4
-	MOVLQSX    32(AX), DX
-	VMOVUPS    (CX)(DX*4), Y5
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
 	VMASKMOVPS 32(CX)(DX*4), Y0, Y6
-	MOVLQSX    44(AX), DX
-	VMOVUPS    (CX)(DX*4), Y7
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y8
-	MOVLQSX    56(AX), DX
-	VMOVUPS    (CX)(DX*4), Y9
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y10
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R10
-	LEAQ       constants<>+32(SB), R11
-	SUBQ       R10, R11
-	SUBQ       R10, R11
-	SUBQ       R10, R11
-	SUBQ       R10, R11
-	VMOVUPS    (R11), Y0
-	MOVQ       b+16(FP), R10
-	MOVQ       depth+64(FP), R11
-	CMPQ       R11, $+1
+	VMOVAPS    Y6, Y7
+	VMOVAPS    Y6, Y8
+	VMOVAPS    Y6, Y9
+	VMOVAPS    Y6, Y10
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y7
+	MOVLQSX    32(AX), DX
+	VMOVUPS    (CX)(DX*4), Y3
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y8
+	MOVLQSX    44(AX), DX
+	VMOVUPS    (CX)(DX*4), Y4
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y9
+	MOVLQSX    56(AX), DX
+	VMOVUPS    (CX)(DX*4), Y5
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y10
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R10
+	LEAQ    constants<>+32(SB), R11
+	SUBQ    R10, R11
+	SUBQ    R10, R11
+	SUBQ    R10, R11
+	SUBQ    R10, R11
+	VMOVUPS (R11), Y0
+	MOVQ    b+16(FP), R10
+	MOVQ    depth+64(FP), R11
+	CMPQ    R11, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R12
 	VMOVUPS     (R10)(R12*4), Y11
 	VMOVUPS     32(R10)(R12*4), Y12
@@ -10576,32 +11210,32 @@ l4:
 	VMOVUPS     (SI)(R12*4), Y13
 	VFMADD231PS Y11, Y13, Y1
 	VMASKMOVPS  32(SI)(R12*4), Y0, Y13
-	VFMADD231PS Y12, Y13, Y2
-	VMOVUPS     (DI)(R12*4), Y13
-	VFMADD231PS Y11, Y13, Y3
-	VMASKMOVPS  32(DI)(R12*4), Y0, Y13
-	VFMADD231PS Y12, Y13, Y4
-	VMOVUPS     (R8)(R12*4), Y13
-	VFMADD231PS Y11, Y13, Y5
-	VMASKMOVPS  32(R8)(R12*4), Y0, Y13
 	VFMADD231PS Y12, Y13, Y6
-	VMOVUPS     (R9)(R12*4), Y13
-	VFMADD231PS Y11, Y13, Y7
-	VMASKMOVPS  32(R9)(R12*4), Y0, Y13
+	VMOVUPS     (DI)(R12*4), Y13
+	VFMADD231PS Y11, Y13, Y2
+	VMASKMOVPS  32(DI)(R12*4), Y0, Y13
+	VFMADD231PS Y12, Y13, Y7
+	VMOVUPS     (R8)(R12*4), Y13
+	VFMADD231PS Y11, Y13, Y3
+	VMASKMOVPS  32(R8)(R12*4), Y0, Y13
 	VFMADD231PS Y12, Y13, Y8
+	VMOVUPS     (R9)(R12*4), Y13
+	VFMADD231PS Y11, Y13, Y4
+	VMASKMOVPS  32(R9)(R12*4), Y0, Y13
+	VFMADD231PS Y12, Y13, Y9
 	VMOVUPS     (CX)(R12*4), Y13
-	VFMADD231PS Y11, Y13, Y9
+	VFMADD231PS Y11, Y13, Y5
 	VMASKMOVPS  32(CX)(R12*4), Y0, Y11
 	VFMADD231PS Y12, Y11, Y10
 	LEAQ        8(DX), DX
 	LEAQ        -1(R11), R11
 	CMPQ        R11, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -10614,77 +11248,77 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y11
 	VADDPS     Y11, Y1, Y1
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
-	VADDPS     Y11, Y2, Y2
+	VADDPS     Y11, Y6, Y6
 	MOVLQSX    16(AX), SI
+	VMOVUPS    (DX)(SI*4), Y11
+	VADDPS     Y11, Y2, Y2
+	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
+	VADDPS     Y11, Y7, Y7
+	MOVLQSX    28(AX), SI
 	VMOVUPS    (DX)(SI*4), Y11
 	VADDPS     Y11, Y3, Y3
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
+	VADDPS     Y11, Y8, Y8
+	MOVLQSX    40(AX), SI
+	VMOVUPS    (DX)(SI*4), Y11
 	VADDPS     Y11, Y4, Y4
-	MOVLQSX    28(AX), SI
+	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
+	VADDPS     Y11, Y9, Y9
+	MOVLQSX    52(AX), SI
 	VMOVUPS    (DX)(SI*4), Y11
 	VADDPS     Y11, Y5, Y5
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
-	VADDPS     Y11, Y6, Y6
-	MOVLQSX    40(AX), SI
-	VMOVUPS    (DX)(SI*4), Y11
-	VADDPS     Y11, Y7, Y7
-	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
-	VADDPS     Y11, Y8, Y8
-	MOVLQSX    52(AX), SI
-	VMOVUPS    (DX)(SI*4), Y11
-	VADDPS     Y11, Y9, Y9
-	VMASKMOVPS 32(DX)(SI*4), Y0, Y11
 	VADDPS     Y11, Y10, Y10
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y11
 	VMAXPS       Y1, Y0, Y12
 	VMINPS       Y12, Y11, Y1
-	VMAXPS       Y2, Y0, Y12
-	VMINPS       Y12, Y11, Y2
-	VMAXPS       Y3, Y0, Y12
-	VMINPS       Y12, Y11, Y3
-	VMAXPS       Y4, Y0, Y12
-	VMINPS       Y12, Y11, Y4
-	VMAXPS       Y5, Y0, Y12
-	VMINPS       Y12, Y11, Y5
 	VMAXPS       Y6, Y0, Y12
 	VMINPS       Y12, Y11, Y6
+	VMAXPS       Y2, Y0, Y12
+	VMINPS       Y12, Y11, Y2
 	VMAXPS       Y7, Y0, Y12
 	VMINPS       Y12, Y11, Y7
+	VMAXPS       Y3, Y0, Y12
+	VMINPS       Y12, Y11, Y3
 	VMAXPS       Y8, Y0, Y12
 	VMINPS       Y12, Y11, Y8
+	VMAXPS       Y4, Y0, Y12
+	VMINPS       Y12, Y11, Y4
 	VMAXPS       Y9, Y0, Y12
 	VMINPS       Y12, Y11, Y9
+	VMAXPS       Y5, Y0, Y12
+	VMINPS       Y12, Y11, Y5
 	VMAXPS       Y10, Y0, Y0
 	VMINPS       Y0, Y11, Y10
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Y3, (CX)(DX*4)
-	VMOVUPS Y4, 32(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Y5, (CX)(DX*4)
 	VMOVUPS Y6, 32(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Y7, (CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Y2, (CX)(DX*4)
+	VMOVUPS Y7, 32(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Y3, (CX)(DX*4)
 	VMOVUPS Y8, 32(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Y4, (CX)(DX*4)
+	VMOVUPS Y9, 32(CX)(DX*4)
 	MOVLQSX 52(AX), DX
-	VMOVUPS Y9, (CX)(DX*4)
+	VMOVUPS Y5, (CX)(DX*4)
 	VMOVUPS Y10, 32(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -10695,21 +11329,21 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMASKMOVPS Y2, Y0, 32(CX)(DX*4)
-	MOVLQSX    16(AX), DX
-	VMOVUPS    Y3, (CX)(DX*4)
-	VMASKMOVPS Y4, Y0, 32(CX)(DX*4)
-	MOVLQSX    28(AX), DX
-	VMOVUPS    Y5, (CX)(DX*4)
 	VMASKMOVPS Y6, Y0, 32(CX)(DX*4)
-	MOVLQSX    40(AX), DX
-	VMOVUPS    Y7, (CX)(DX*4)
+	MOVLQSX    16(AX), DX
+	VMOVUPS    Y2, (CX)(DX*4)
+	VMASKMOVPS Y7, Y0, 32(CX)(DX*4)
+	MOVLQSX    28(AX), DX
+	VMOVUPS    Y3, (CX)(DX*4)
 	VMASKMOVPS Y8, Y0, 32(CX)(DX*4)
+	MOVLQSX    40(AX), DX
+	VMOVUPS    Y4, (CX)(DX*4)
+	VMASKMOVPS Y9, Y0, 32(CX)(DX*4)
 	MOVLQSX    52(AX), DX
-	VMOVUPS    Y9, (CX)(DX*4)
+	VMOVUPS    Y5, (CX)(DX*4)
 	VMASKMOVPS Y10, Y0, 32(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 60(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -10738,49 +11372,64 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMOVUPS    (CX)(DX*4), Y1
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y2
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	VMOVAPS    Y1, Y6
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y7
+	VMOVAPS    Y7, Y8
+	VMOVAPS    Y7, Y9
+	VMOVAPS    Y7, Y10
+	VMOVAPS    Y7, Y11
+	VMOVAPS    Y7, Y12
 	MOVLQSX    20(AX), DX
-	VMOVUPS    (CX)(DX*4), Y3
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y4
-	MOVLQSX    32(AX), DX
-	VMOVUPS    (CX)(DX*4), Y5
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y6
-	MOVLQSX    44(AX), DX
-	VMOVUPS    (CX)(DX*4), Y7
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y8
-	MOVLQSX    56(AX), DX
-	VMOVUPS    (CX)(DX*4), Y9
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y10
-	MOVLQSX    68(AX), DX
-	VMOVUPS    (CX)(DX*4), Y11
-	VMASKMOVPS 32(CX)(DX*4), Y0, Y12
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), R10
-	MOVLQSX    60(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R11
-	LEAQ       constants<>+32(SB), R12
-	SUBQ       R11, R12
-	SUBQ       R11, R12
-	SUBQ       R11, R12
-	SUBQ       R11, R12
-	VMOVUPS    (R12), Y0
-	MOVQ       b+16(FP), R11
-	MOVQ       depth+64(FP), R12
-	CMPQ       R12, $+1
+	CMPQ       DX, $+1
 	JL         l3
+	MOVLQSX    20(AX), DX
+	VMOVUPS    (CX)(DX*4), Y2
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y8
+	MOVLQSX    32(AX), DX
+	VMOVUPS    (CX)(DX*4), Y3
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y9
+	MOVLQSX    44(AX), DX
+	VMOVUPS    (CX)(DX*4), Y4
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y10
+	MOVLQSX    56(AX), DX
+	VMOVUPS    (CX)(DX*4), Y5
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y11
+	MOVLQSX    68(AX), DX
+	VMOVUPS    (CX)(DX*4), Y6
+	VMASKMOVPS 32(CX)(DX*4), Y0, Y12
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R11
+	LEAQ    constants<>+32(SB), R12
+	SUBQ    R11, R12
+	SUBQ    R11, R12
+	SUBQ    R11, R12
+	SUBQ    R11, R12
+	VMOVUPS (R12), Y0
+	MOVQ    b+16(FP), R11
+	MOVQ    depth+64(FP), R12
+	CMPQ    R12, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R13
 	VMOVUPS     (R11)(R13*4), Y13
 	VMOVUPS     32(R11)(R13*4), Y14
@@ -10788,36 +11437,36 @@ l4:
 	VMOVUPS     (SI)(R13*4), Y15
 	VFMADD231PS Y13, Y15, Y1
 	VMASKMOVPS  32(SI)(R13*4), Y0, Y15
-	VFMADD231PS Y14, Y15, Y2
+	VFMADD231PS Y14, Y15, Y7
 	VMOVUPS     (DI)(R13*4), Y15
-	VFMADD231PS Y13, Y15, Y3
+	VFMADD231PS Y13, Y15, Y2
 	VMASKMOVPS  32(DI)(R13*4), Y0, Y15
-	VFMADD231PS Y14, Y15, Y4
-	VMOVUPS     (R8)(R13*4), Y15
-	VFMADD231PS Y13, Y15, Y5
-	VMASKMOVPS  32(R8)(R13*4), Y0, Y15
-	VFMADD231PS Y14, Y15, Y6
-	VMOVUPS     (R9)(R13*4), Y15
-	VFMADD231PS Y13, Y15, Y7
-	VMASKMOVPS  32(R9)(R13*4), Y0, Y15
 	VFMADD231PS Y14, Y15, Y8
-	VMOVUPS     (R10)(R13*4), Y15
-	VFMADD231PS Y13, Y15, Y9
-	VMASKMOVPS  32(R10)(R13*4), Y0, Y15
+	VMOVUPS     (R8)(R13*4), Y15
+	VFMADD231PS Y13, Y15, Y3
+	VMASKMOVPS  32(R8)(R13*4), Y0, Y15
+	VFMADD231PS Y14, Y15, Y9
+	VMOVUPS     (R9)(R13*4), Y15
+	VFMADD231PS Y13, Y15, Y4
+	VMASKMOVPS  32(R9)(R13*4), Y0, Y15
 	VFMADD231PS Y14, Y15, Y10
+	VMOVUPS     (R10)(R13*4), Y15
+	VFMADD231PS Y13, Y15, Y5
+	VMASKMOVPS  32(R10)(R13*4), Y0, Y15
+	VFMADD231PS Y14, Y15, Y11
 	VMOVUPS     (CX)(R13*4), Y15
-	VFMADD231PS Y13, Y15, Y11
+	VFMADD231PS Y13, Y15, Y6
 	VMASKMOVPS  32(CX)(R13*4), Y0, Y13
 	VFMADD231PS Y14, Y13, Y12
 	LEAQ        8(DX), DX
 	LEAQ        -1(R12), R12
 	CMPQ        R12, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -10830,89 +11479,89 @@ l3:
 	VMOVUPS    (DX)(SI*4), Y13
 	VADDPS     Y13, Y1, Y1
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
-	VADDPS     Y13, Y2, Y2
+	VADDPS     Y13, Y7, Y7
 	MOVLQSX    16(AX), SI
+	VMOVUPS    (DX)(SI*4), Y13
+	VADDPS     Y13, Y2, Y2
+	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
+	VADDPS     Y13, Y8, Y8
+	MOVLQSX    28(AX), SI
 	VMOVUPS    (DX)(SI*4), Y13
 	VADDPS     Y13, Y3, Y3
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
+	VADDPS     Y13, Y9, Y9
+	MOVLQSX    40(AX), SI
+	VMOVUPS    (DX)(SI*4), Y13
 	VADDPS     Y13, Y4, Y4
-	MOVLQSX    28(AX), SI
+	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
+	VADDPS     Y13, Y10, Y10
+	MOVLQSX    52(AX), SI
 	VMOVUPS    (DX)(SI*4), Y13
 	VADDPS     Y13, Y5, Y5
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
-	VADDPS     Y13, Y6, Y6
-	MOVLQSX    40(AX), SI
-	VMOVUPS    (DX)(SI*4), Y13
-	VADDPS     Y13, Y7, Y7
-	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
-	VADDPS     Y13, Y8, Y8
-	MOVLQSX    52(AX), SI
-	VMOVUPS    (DX)(SI*4), Y13
-	VADDPS     Y13, Y9, Y9
-	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
-	VADDPS     Y13, Y10, Y10
+	VADDPS     Y13, Y11, Y11
 	MOVLQSX    64(AX), SI
 	VMOVUPS    (DX)(SI*4), Y13
-	VADDPS     Y13, Y11, Y11
+	VADDPS     Y13, Y6, Y6
 	VMASKMOVPS 32(DX)(SI*4), Y0, Y13
 	VADDPS     Y13, Y12, Y12
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y13
 	VMAXPS       Y1, Y0, Y14
 	VMINPS       Y14, Y13, Y1
-	VMAXPS       Y2, Y0, Y14
-	VMINPS       Y14, Y13, Y2
-	VMAXPS       Y3, Y0, Y14
-	VMINPS       Y14, Y13, Y3
-	VMAXPS       Y4, Y0, Y14
-	VMINPS       Y14, Y13, Y4
-	VMAXPS       Y5, Y0, Y14
-	VMINPS       Y14, Y13, Y5
-	VMAXPS       Y6, Y0, Y14
-	VMINPS       Y14, Y13, Y6
 	VMAXPS       Y7, Y0, Y14
 	VMINPS       Y14, Y13, Y7
+	VMAXPS       Y2, Y0, Y14
+	VMINPS       Y14, Y13, Y2
 	VMAXPS       Y8, Y0, Y14
 	VMINPS       Y14, Y13, Y8
+	VMAXPS       Y3, Y0, Y14
+	VMINPS       Y14, Y13, Y3
 	VMAXPS       Y9, Y0, Y14
 	VMINPS       Y14, Y13, Y9
+	VMAXPS       Y4, Y0, Y14
+	VMINPS       Y14, Y13, Y4
 	VMAXPS       Y10, Y0, Y14
 	VMINPS       Y14, Y13, Y10
+	VMAXPS       Y5, Y0, Y14
+	VMINPS       Y14, Y13, Y5
 	VMAXPS       Y11, Y0, Y14
 	VMINPS       Y14, Y13, Y11
+	VMAXPS       Y6, Y0, Y14
+	VMINPS       Y14, Y13, Y6
 	VMAXPS       Y12, Y0, Y0
 	VMINPS       Y0, Y13, Y12
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
-	VMOVUPS Y2, 32(CX)(DX*4)
+	VMOVUPS Y7, 32(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Y3, (CX)(DX*4)
-	VMOVUPS Y4, 32(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Y5, (CX)(DX*4)
-	VMOVUPS Y6, 32(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Y7, (CX)(DX*4)
+	VMOVUPS Y2, (CX)(DX*4)
 	VMOVUPS Y8, 32(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Y9, (CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Y3, (CX)(DX*4)
+	VMOVUPS Y9, 32(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Y4, (CX)(DX*4)
 	VMOVUPS Y10, 32(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Y5, (CX)(DX*4)
+	VMOVUPS Y11, 32(CX)(DX*4)
 	MOVLQSX 64(AX), DX
-	VMOVUPS Y11, (CX)(DX*4)
+	VMOVUPS Y6, (CX)(DX*4)
 	VMOVUPS Y12, 32(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -10923,24 +11572,24 @@ l8:
 	MOVQ       c+0(FP), CX
 	MOVLQSX    4(AX), DX
 	VMOVUPS    Y1, (CX)(DX*4)
-	VMASKMOVPS Y2, Y0, 32(CX)(DX*4)
+	VMASKMOVPS Y7, Y0, 32(CX)(DX*4)
 	MOVLQSX    16(AX), DX
-	VMOVUPS    Y3, (CX)(DX*4)
-	VMASKMOVPS Y4, Y0, 32(CX)(DX*4)
-	MOVLQSX    28(AX), DX
-	VMOVUPS    Y5, (CX)(DX*4)
-	VMASKMOVPS Y6, Y0, 32(CX)(DX*4)
-	MOVLQSX    40(AX), DX
-	VMOVUPS    Y7, (CX)(DX*4)
+	VMOVUPS    Y2, (CX)(DX*4)
 	VMASKMOVPS Y8, Y0, 32(CX)(DX*4)
-	MOVLQSX    52(AX), DX
-	VMOVUPS    Y9, (CX)(DX*4)
+	MOVLQSX    28(AX), DX
+	VMOVUPS    Y3, (CX)(DX*4)
+	VMASKMOVPS Y9, Y0, 32(CX)(DX*4)
+	MOVLQSX    40(AX), DX
+	VMOVUPS    Y4, (CX)(DX*4)
 	VMASKMOVPS Y10, Y0, 32(CX)(DX*4)
+	MOVLQSX    52(AX), DX
+	VMOVUPS    Y5, (CX)(DX*4)
+	VMASKMOVPS Y11, Y0, 32(CX)(DX*4)
 	MOVLQSX    64(AX), DX
-	VMOVUPS    Y11, (CX)(DX*4)
+	VMOVUPS    Y6, (CX)(DX*4)
 	VMASKMOVPS Y12, Y0, 32(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 72(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -11055,24 +11704,30 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	MOVQ      b+16(FP), DI
-	MOVQ      depth+64(FP), R8
-	CMPQ      R8, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), DI
+	MOVQ    $-1, R8
+	BZHIQ   DI, R8, R8
+	KMOVW   R8, K1
+	MOVQ    b+16(FP), DI
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R9
 	VMOVUPS     (DI)(R9*4), Z2
 	MOVLQSX     (DX), R9
@@ -11083,12 +11738,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R8), R8
 	CMPQ        R8, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -11101,9 +11756,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z2
 	VBROADCASTSS high+92(FP), Z3
 	VMAXPS       Z0, Z2, Z4
@@ -11111,18 +11766,18 @@ l5:
 	VMAXPS       Z1, Z2, Z2
 	VMINPS       Z2, Z3, Z1
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
 	MOVLQSX 16(AX), DX
 	VMOVUPS Z1, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -11133,7 +11788,7 @@ l8:
 	MOVLQSX 16(AX), DX
 	VMOVUPS Z1, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -11159,28 +11814,35 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z2
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R8
-	MOVQ      $-1, R9
-	BZHIQ     R8, R9, R9
-	KMOVW     R9, K1
-	MOVQ      b+16(FP), R8
-	MOVQ      depth+64(FP), R9
-	CMPQ      R9, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R8
+	MOVQ    $-1, R9
+	BZHIQ   R8, R9, R9
+	KMOVW   R9, K1
+	MOVQ    b+16(FP), R8
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R10
 	VMOVUPS     (R8)(R10*4), Z3
 	MOVLQSX     (DX), R10
@@ -11193,12 +11855,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R9), R9
 	CMPQ        R9, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -11214,9 +11876,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z3
 	VBROADCASTSS high+92(FP), Z4
 	VMAXPS       Z0, Z3, Z5
@@ -11226,10 +11888,10 @@ l5:
 	VMAXPS       Z2, Z3, Z3
 	VMINPS       Z3, Z4, Z2
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -11237,9 +11899,9 @@ l6:
 	VMOVUPS Z1, (CX)(DX*4)
 	MOVLQSX 28(AX), DX
 	VMOVUPS Z2, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -11252,7 +11914,7 @@ l8:
 	MOVLQSX 28(AX), DX
 	VMOVUPS Z2, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -11278,32 +11940,40 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z2
 	MOVLQSX   44(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z3
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R9
-	MOVQ      $-1, R10
-	BZHIQ     R9, R10, R10
-	KMOVW     R10, K1
-	MOVQ      b+16(FP), R9
-	MOVQ      depth+64(FP), R10
-	CMPQ      R10, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R9
+	MOVQ    $-1, R10
+	BZHIQ   R9, R10, R10
+	KMOVW   R10, K1
+	MOVQ    b+16(FP), R9
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R11
 	VMOVUPS     (R9)(R11*4), Z4
 	MOVLQSX     (DX), R11
@@ -11318,12 +11988,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R10), R10
 	CMPQ        R10, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -11342,9 +12012,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z4
 	VBROADCASTSS high+92(FP), Z5
 	VMAXPS       Z0, Z4, Z6
@@ -11356,10 +12026,10 @@ l5:
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -11369,9 +12039,9 @@ l6:
 	VMOVUPS Z2, (CX)(DX*4)
 	MOVLQSX 40(AX), DX
 	VMOVUPS Z3, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -11386,7 +12056,7 @@ l8:
 	MOVLQSX 40(AX), DX
 	VMOVUPS Z3, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -11412,6 +12082,13 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
@@ -11420,28 +12097,30 @@ l2:
 	VMOVUPS.Z (CX)(DX*4), K1, Z3
 	MOVLQSX   56(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z4
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R10
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R11
-	KMOVW     R11, K1
-	MOVQ      b+16(FP), R10
-	MOVQ      depth+64(FP), R11
-	CMPQ      R11, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R10
+	MOVQ    $-1, R11
+	BZHIQ   R10, R11, R11
+	KMOVW   R11, K1
+	MOVQ    b+16(FP), R10
+	MOVQ    depth+64(FP), R11
+	CMPQ    R11, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R12
 	VMOVUPS     (R10)(R12*4), Z5
 	MOVLQSX     (DX), R12
@@ -11458,12 +12137,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R11), R11
 	CMPQ        R11, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -11485,9 +12164,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z5
 	VADDPS    Z5, Z4, Z4
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z5
 	VBROADCASTSS high+92(FP), Z6
 	VMAXPS       Z0, Z5, Z7
@@ -11501,10 +12180,10 @@ l5:
 	VMAXPS       Z4, Z5, Z5
 	VMINPS       Z5, Z6, Z4
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -11516,9 +12195,9 @@ l6:
 	VMOVUPS Z3, (CX)(DX*4)
 	MOVLQSX 52(AX), DX
 	VMOVUPS Z4, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -11535,7 +12214,7 @@ l8:
 	MOVLQSX 52(AX), DX
 	VMOVUPS Z4, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 60(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -11561,6 +12240,14 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
@@ -11571,30 +12258,32 @@ l2:
 	VMOVUPS.Z (CX)(DX*4), K1, Z4
 	MOVLQSX   68(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z5
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R11
-	MOVQ      $-1, R12
-	BZHIQ     R11, R12, R12
-	KMOVW     R12, K1
-	MOVQ      b+16(FP), R11
-	MOVQ      depth+64(FP), R12
-	CMPQ      R12, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R11
+	MOVQ    $-1, R12
+	BZHIQ   R11, R12, R12
+	KMOVW   R12, K1
+	MOVQ    b+16(FP), R11
+	MOVQ    depth+64(FP), R12
+	CMPQ    R12, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R13
 	VMOVUPS     (R11)(R13*4), Z6
 	MOVLQSX     (DX), R13
@@ -11613,12 +12302,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R12), R12
 	CMPQ        R12, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -11643,9 +12332,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z6
 	VADDPS    Z6, Z5, Z5
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z6
 	VBROADCASTSS high+92(FP), Z7
 	VMAXPS       Z0, Z6, Z8
@@ -11661,10 +12350,10 @@ l5:
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -11678,9 +12367,9 @@ l6:
 	VMOVUPS Z4, (CX)(DX*4)
 	MOVLQSX 64(AX), DX
 	VMOVUPS Z5, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -11699,7 +12388,7 @@ l8:
 	MOVLQSX 64(AX), DX
 	VMOVUPS Z5, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 72(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -11725,6 +12414,15 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
@@ -11737,32 +12435,34 @@ l2:
 	VMOVUPS.Z (CX)(DX*4), K1, Z5
 	MOVLQSX   80(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z6
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), R11
-	MOVLQSX   72(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R12
-	MOVQ      $-1, R13
-	BZHIQ     R12, R13, R13
-	KMOVW     R13, K1
-	MOVQ      b+16(FP), R12
-	MOVQ      depth+64(FP), R13
-	CMPQ      R13, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R12
+	MOVQ    $-1, R13
+	BZHIQ   R12, R13, R13
+	KMOVW   R13, K1
+	MOVQ    b+16(FP), R12
+	MOVQ    depth+64(FP), R13
+	CMPQ    R13, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R14
 	VMOVUPS     (R12)(R14*4), Z7
 	MOVLQSX     (DX), R14
@@ -11783,12 +12483,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R13), R13
 	CMPQ        R13, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -11816,9 +12516,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z7
 	VADDPS    Z7, Z6, Z6
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z7
 	VBROADCASTSS high+92(FP), Z8
 	VMAXPS       Z0, Z7, Z9
@@ -11836,10 +12536,10 @@ l5:
 	VMAXPS       Z6, Z7, Z7
 	VMINPS       Z7, Z8, Z6
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -11855,9 +12555,9 @@ l6:
 	VMOVUPS Z5, (CX)(DX*4)
 	MOVLQSX 76(AX), DX
 	VMOVUPS Z6, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -11878,7 +12578,7 @@ l8:
 	MOVLQSX 76(AX), DX
 	VMOVUPS Z6, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 84(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -11904,6 +12604,16 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+	VMOVAPS   Z0, Z7
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
@@ -11918,34 +12628,36 @@ l2:
 	VMOVUPS.Z (CX)(DX*4), K1, Z6
 	MOVLQSX   92(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z7
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), R11
-	MOVLQSX   72(AX), DX
-	LEAQ      (CX)(DX*4), R12
-	MOVLQSX   84(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R13
-	MOVQ      $-1, R14
-	BZHIQ     R13, R14, R14
-	KMOVW     R14, K1
-	MOVQ      b+16(FP), R13
-	MOVQ      depth+64(FP), R14
-	CMPQ      R14, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), R12
+	MOVLQSX 84(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R13
+	MOVQ    $-1, R14
+	BZHIQ   R13, R14, R14
+	KMOVW   R14, K1
+	MOVQ    b+16(FP), R13
+	MOVQ    depth+64(FP), R14
+	CMPQ    R14, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R15
 	VMOVUPS     (R13)(R15*4), Z8
 	MOVLQSX     (DX), R15
@@ -11968,12 +12680,12 @@ l4:
 	LEAQ        8(DX), DX
 	LEAQ        -1(R14), R14
 	CMPQ        R14, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -12004,9 +12716,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z8
 	VADDPS    Z8, Z7, Z7
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z8
 	VBROADCASTSS high+92(FP), Z9
 	VMAXPS       Z0, Z8, Z10
@@ -12026,10 +12738,10 @@ l5:
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -12047,9 +12759,9 @@ l6:
 	VMOVUPS Z6, (CX)(DX*4)
 	MOVLQSX 88(AX), DX
 	VMOVUPS Z7, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -12072,7 +12784,7 @@ l8:
 	MOVLQSX 88(AX), DX
 	VMOVUPS Z7, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 96(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -12197,26 +12909,33 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
+	VMOVAPS   Z0, Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z2
+	VMOVAPS   Z2, Z3
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	MOVQ      b+16(FP), DI
-	MOVQ      depth+64(FP), R8
-	CMPQ      R8, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), DI
+	MOVQ    $-1, R8
+	BZHIQ   DI, R8, R8
+	KMOVW   R8, K1
+	MOVQ    b+16(FP), DI
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R9
 	VMOVUPS     (DI)(R9*4), Z4
 	VMOVUPS     64(DI)(R9*4), Z5
@@ -12224,20 +12943,20 @@ l4:
 	VMOVUPS     (SI)(R9*4), Z6
 	VFMADD231PS Z4, Z6, Z0
 	VMOVUPS.Z   64(SI)(R9*4), K1, Z6
-	VFMADD231PS Z5, Z6, Z1
+	VFMADD231PS Z5, Z6, Z2
 	VMOVUPS     (CX)(R9*4), Z6
-	VFMADD231PS Z4, Z6, Z2
+	VFMADD231PS Z4, Z6, Z1
 	VMOVUPS.Z   64(CX)(R9*4), K1, Z4
 	VFMADD231PS Z5, Z4, Z3
 	LEAQ        8(DX), DX
 	LEAQ        -1(R8), R8
 	CMPQ        R8, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -12247,41 +12966,41 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z4
 	VADDPS    Z4, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z4
-	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
 	MOVLQSX   16(AX), SI
 	VMOVUPS   (DX)(SI*4), Z4
-	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z1, Z1
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z4
 	VBROADCASTSS high+92(FP), Z5
 	VMAXPS       Z0, Z4, Z6
 	VMINPS       Z6, Z5, Z0
-	VMAXPS       Z1, Z4, Z6
-	VMINPS       Z6, Z5, Z1
 	VMAXPS       Z2, Z4, Z6
 	VMINPS       Z6, Z5, Z2
+	VMAXPS       Z1, Z4, Z6
+	VMINPS       Z6, Z5, Z1
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
+	VMOVUPS Z2, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z3, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -12289,12 +13008,12 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
+	VMOVUPS Z2, K1, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z3, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -12320,31 +13039,40 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
-	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
 	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R8
-	MOVQ      $-1, R9
-	BZHIQ     R8, R9, R9
-	KMOVW     R9, K1
-	MOVQ      b+16(FP), R8
-	MOVQ      depth+64(FP), R9
-	CMPQ      R9, $+1
+	VMOVAPS   Z3, Z4
+	VMOVAPS   Z3, Z5
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z4
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R8
+	MOVQ    $-1, R9
+	BZHIQ   R8, R9, R9
+	KMOVW   R9, K1
+	MOVQ    b+16(FP), R8
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R10
 	VMOVUPS     (R8)(R10*4), Z6
 	VMOVUPS     64(R8)(R10*4), Z7
@@ -12352,24 +13080,24 @@ l4:
 	VMOVUPS     (SI)(R10*4), Z8
 	VFMADD231PS Z6, Z8, Z0
 	VMOVUPS.Z   64(SI)(R10*4), K1, Z8
-	VFMADD231PS Z7, Z8, Z1
-	VMOVUPS     (DI)(R10*4), Z8
-	VFMADD231PS Z6, Z8, Z2
-	VMOVUPS.Z   64(DI)(R10*4), K1, Z8
 	VFMADD231PS Z7, Z8, Z3
+	VMOVUPS     (DI)(R10*4), Z8
+	VFMADD231PS Z6, Z8, Z1
+	VMOVUPS.Z   64(DI)(R10*4), K1, Z8
+	VFMADD231PS Z7, Z8, Z4
 	VMOVUPS     (CX)(R10*4), Z8
-	VFMADD231PS Z6, Z8, Z4
+	VFMADD231PS Z6, Z8, Z2
 	VMOVUPS.Z   64(CX)(R10*4), K1, Z6
 	VFMADD231PS Z7, Z6, Z5
 	LEAQ        8(DX), DX
 	LEAQ        -1(R9), R9
 	CMPQ        R9, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -12379,53 +13107,53 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z6
 	VADDPS    Z6, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z6
-	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z3, Z3
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z6
+	VADDPS    Z6, Z1, Z1
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z6
+	VADDPS    Z6, Z4, Z4
+	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z6
 	VADDPS    Z6, Z2, Z2
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z6
-	VADDPS    Z6, Z3, Z3
-	MOVLQSX   28(AX), SI
-	VMOVUPS   (DX)(SI*4), Z6
-	VADDPS    Z6, Z4, Z4
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z6
 	VADDPS    Z6, Z5, Z5
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z6
 	VBROADCASTSS high+92(FP), Z7
 	VMAXPS       Z0, Z6, Z8
 	VMINPS       Z8, Z7, Z0
-	VMAXPS       Z1, Z6, Z8
-	VMINPS       Z8, Z7, Z1
-	VMAXPS       Z2, Z6, Z8
-	VMINPS       Z8, Z7, Z2
 	VMAXPS       Z3, Z6, Z8
 	VMINPS       Z8, Z7, Z3
+	VMAXPS       Z1, Z6, Z8
+	VMINPS       Z8, Z7, Z1
 	VMAXPS       Z4, Z6, Z8
 	VMINPS       Z8, Z7, Z4
+	VMAXPS       Z2, Z6, Z8
+	VMINPS       Z8, Z7, Z2
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z3, 64(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z4, 64(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z5, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -12433,15 +13161,15 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z3, K1, 64(CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z4, K1, 64(CX)(DX*4)
 	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z5, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -12467,36 +13195,47 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z4
+	VMOVAPS   Z4, Z5
+	VMOVAPS   Z4, Z6
+	VMOVAPS   Z4, Z7
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R9
-	MOVQ      $-1, R10
-	BZHIQ     R9, R10, R10
-	KMOVW     R10, K1
-	MOVQ      b+16(FP), R9
-	MOVQ      depth+64(FP), R10
-	CMPQ      R10, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z6
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R9
+	MOVQ    $-1, R10
+	BZHIQ   R9, R10, R10
+	KMOVW   R10, K1
+	MOVQ    b+16(FP), R9
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R11
 	VMOVUPS     (R9)(R11*4), Z8
 	VMOVUPS     64(R9)(R11*4), Z9
@@ -12504,28 +13243,28 @@ l4:
 	VMOVUPS     (SI)(R11*4), Z10
 	VFMADD231PS Z8, Z10, Z0
 	VMOVUPS.Z   64(SI)(R11*4), K1, Z10
-	VFMADD231PS Z9, Z10, Z1
+	VFMADD231PS Z9, Z10, Z4
 	VMOVUPS     (DI)(R11*4), Z10
-	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z8, Z10, Z1
 	VMOVUPS.Z   64(DI)(R11*4), K1, Z10
-	VFMADD231PS Z9, Z10, Z3
-	VMOVUPS     (R8)(R11*4), Z10
-	VFMADD231PS Z8, Z10, Z4
-	VMOVUPS.Z   64(R8)(R11*4), K1, Z10
 	VFMADD231PS Z9, Z10, Z5
+	VMOVUPS     (R8)(R11*4), Z10
+	VFMADD231PS Z8, Z10, Z2
+	VMOVUPS.Z   64(R8)(R11*4), K1, Z10
+	VFMADD231PS Z9, Z10, Z6
 	VMOVUPS     (CX)(R11*4), Z10
-	VFMADD231PS Z8, Z10, Z6
+	VFMADD231PS Z8, Z10, Z3
 	VMOVUPS.Z   64(CX)(R11*4), K1, Z8
 	VFMADD231PS Z9, Z8, Z7
 	LEAQ        8(DX), DX
 	LEAQ        -1(R10), R10
 	CMPQ        R10, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -12535,65 +13274,65 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z8
 	VADDPS    Z8, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z8
-	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z4, Z4
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z8
+	VADDPS    Z8, Z1, Z1
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z8
+	VADDPS    Z8, Z5, Z5
+	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z8
 	VADDPS    Z8, Z2, Z2
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z8
-	VADDPS    Z8, Z3, Z3
-	MOVLQSX   28(AX), SI
-	VMOVUPS   (DX)(SI*4), Z8
-	VADDPS    Z8, Z4, Z4
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z8
-	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
 	MOVLQSX   40(AX), SI
 	VMOVUPS   (DX)(SI*4), Z8
-	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z3, Z3
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z8
 	VADDPS    Z8, Z7, Z7
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z8
 	VBROADCASTSS high+92(FP), Z9
 	VMAXPS       Z0, Z8, Z10
 	VMINPS       Z10, Z9, Z0
-	VMAXPS       Z1, Z8, Z10
-	VMINPS       Z10, Z9, Z1
-	VMAXPS       Z2, Z8, Z10
-	VMINPS       Z10, Z9, Z2
-	VMAXPS       Z3, Z8, Z10
-	VMINPS       Z10, Z9, Z3
 	VMAXPS       Z4, Z8, Z10
 	VMINPS       Z10, Z9, Z4
+	VMAXPS       Z1, Z8, Z10
+	VMINPS       Z10, Z9, Z1
 	VMAXPS       Z5, Z8, Z10
 	VMINPS       Z10, Z9, Z5
+	VMAXPS       Z2, Z8, Z10
+	VMINPS       Z10, Z9, Z2
 	VMAXPS       Z6, Z8, Z10
 	VMINPS       Z10, Z9, Z6
+	VMAXPS       Z3, Z8, Z10
+	VMINPS       Z10, Z9, Z3
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
+	VMOVUPS Z4, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z5, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
 	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z7, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -12601,18 +13340,18 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
+	VMOVUPS Z4, K1, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, K1, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z5, K1, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z6, K1, 64(CX)(DX*4)
 	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z7, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -12638,41 +13377,54 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
-	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
 	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z8
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R10
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R11
-	KMOVW     R11, K1
-	MOVQ      b+16(FP), R10
-	MOVQ      depth+64(FP), R11
-	CMPQ      R11, $+1
+	VMOVAPS   Z5, Z6
+	VMOVAPS   Z5, Z7
+	VMOVAPS   Z5, Z8
+	VMOVAPS   Z5, Z9
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z6
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z8
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R10
+	MOVQ    $-1, R11
+	BZHIQ   R10, R11, R11
+	KMOVW   R11, K1
+	MOVQ    b+16(FP), R10
+	MOVQ    depth+64(FP), R11
+	CMPQ    R11, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R12
 	VMOVUPS     (R10)(R12*4), Z10
 	VMOVUPS     64(R10)(R12*4), Z11
@@ -12680,32 +13432,32 @@ l4:
 	VMOVUPS     (SI)(R12*4), Z12
 	VFMADD231PS Z10, Z12, Z0
 	VMOVUPS.Z   64(SI)(R12*4), K1, Z12
-	VFMADD231PS Z11, Z12, Z1
-	VMOVUPS     (DI)(R12*4), Z12
-	VFMADD231PS Z10, Z12, Z2
-	VMOVUPS.Z   64(DI)(R12*4), K1, Z12
-	VFMADD231PS Z11, Z12, Z3
-	VMOVUPS     (R8)(R12*4), Z12
-	VFMADD231PS Z10, Z12, Z4
-	VMOVUPS.Z   64(R8)(R12*4), K1, Z12
 	VFMADD231PS Z11, Z12, Z5
-	VMOVUPS     (R9)(R12*4), Z12
-	VFMADD231PS Z10, Z12, Z6
-	VMOVUPS.Z   64(R9)(R12*4), K1, Z12
+	VMOVUPS     (DI)(R12*4), Z12
+	VFMADD231PS Z10, Z12, Z1
+	VMOVUPS.Z   64(DI)(R12*4), K1, Z12
+	VFMADD231PS Z11, Z12, Z6
+	VMOVUPS     (R8)(R12*4), Z12
+	VFMADD231PS Z10, Z12, Z2
+	VMOVUPS.Z   64(R8)(R12*4), K1, Z12
 	VFMADD231PS Z11, Z12, Z7
+	VMOVUPS     (R9)(R12*4), Z12
+	VFMADD231PS Z10, Z12, Z3
+	VMOVUPS.Z   64(R9)(R12*4), K1, Z12
+	VFMADD231PS Z11, Z12, Z8
 	VMOVUPS     (CX)(R12*4), Z12
-	VFMADD231PS Z10, Z12, Z8
+	VFMADD231PS Z10, Z12, Z4
 	VMOVUPS.Z   64(CX)(R12*4), K1, Z10
 	VFMADD231PS Z11, Z10, Z9
 	LEAQ        8(DX), DX
 	LEAQ        -1(R11), R11
 	CMPQ        R11, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -12715,77 +13467,77 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z10
 	VADDPS    Z10, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
-	VADDPS    Z10, Z1, Z1
+	VADDPS    Z10, Z5, Z5
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z10
+	VADDPS    Z10, Z1, Z1
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
+	VADDPS    Z10, Z6, Z6
+	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z10
 	VADDPS    Z10, Z2, Z2
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
+	VADDPS    Z10, Z7, Z7
+	MOVLQSX   40(AX), SI
+	VMOVUPS   (DX)(SI*4), Z10
 	VADDPS    Z10, Z3, Z3
-	MOVLQSX   28(AX), SI
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
+	VADDPS    Z10, Z8, Z8
+	MOVLQSX   52(AX), SI
 	VMOVUPS   (DX)(SI*4), Z10
 	VADDPS    Z10, Z4, Z4
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
-	VADDPS    Z10, Z5, Z5
-	MOVLQSX   40(AX), SI
-	VMOVUPS   (DX)(SI*4), Z10
-	VADDPS    Z10, Z6, Z6
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
-	VADDPS    Z10, Z7, Z7
-	MOVLQSX   52(AX), SI
-	VMOVUPS   (DX)(SI*4), Z10
-	VADDPS    Z10, Z8, Z8
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z10
 	VADDPS    Z10, Z9, Z9
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z10
 	VBROADCASTSS high+92(FP), Z11
 	VMAXPS       Z0, Z10, Z12
 	VMINPS       Z12, Z11, Z0
-	VMAXPS       Z1, Z10, Z12
-	VMINPS       Z12, Z11, Z1
-	VMAXPS       Z2, Z10, Z12
-	VMINPS       Z12, Z11, Z2
-	VMAXPS       Z3, Z10, Z12
-	VMINPS       Z12, Z11, Z3
-	VMAXPS       Z4, Z10, Z12
-	VMINPS       Z12, Z11, Z4
 	VMAXPS       Z5, Z10, Z12
 	VMINPS       Z12, Z11, Z5
+	VMAXPS       Z1, Z10, Z12
+	VMINPS       Z12, Z11, Z1
 	VMAXPS       Z6, Z10, Z12
 	VMINPS       Z12, Z11, Z6
+	VMAXPS       Z2, Z10, Z12
+	VMINPS       Z12, Z11, Z2
 	VMAXPS       Z7, Z10, Z12
 	VMINPS       Z12, Z11, Z7
+	VMAXPS       Z3, Z10, Z12
+	VMINPS       Z12, Z11, Z3
 	VMAXPS       Z8, Z10, Z12
 	VMINPS       Z12, Z11, Z8
+	VMAXPS       Z4, Z10, Z12
+	VMINPS       Z12, Z11, Z4
 	VMAXPS       Z9, Z10, Z10
 	VMINPS       Z10, Z11, Z9
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z5, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z7, 64(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
 	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z9, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -12793,21 +13545,21 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, K1, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z5, K1, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z6, K1, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z7, K1, 64(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z8, K1, 64(CX)(DX*4)
 	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z9, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 60(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -12833,46 +13585,61 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z6
+	VMOVAPS   Z6, Z7
+	VMOVAPS   Z6, Z8
+	VMOVAPS   Z6, Z9
+	VMOVAPS   Z6, Z10
+	VMOVAPS   Z6, Z11
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z8
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
-	MOVLQSX   68(AX), DX
-	VMOVUPS   (CX)(DX*4), Z10
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z11
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R11
-	MOVQ      $-1, R12
-	BZHIQ     R11, R12, R12
-	KMOVW     R12, K1
-	MOVQ      b+16(FP), R11
-	MOVQ      depth+64(FP), R12
-	CMPQ      R12, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z8
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z10
+	MOVLQSX   68(AX), DX
+	VMOVUPS   (CX)(DX*4), Z5
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z11
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R11
+	MOVQ    $-1, R12
+	BZHIQ   R11, R12, R12
+	KMOVW   R12, K1
+	MOVQ    b+16(FP), R11
+	MOVQ    depth+64(FP), R12
+	CMPQ    R12, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R13
 	VMOVUPS     (R11)(R13*4), Z12
 	VMOVUPS     64(R11)(R13*4), Z13
@@ -12880,36 +13647,36 @@ l4:
 	VMOVUPS     (SI)(R13*4), Z14
 	VFMADD231PS Z12, Z14, Z0
 	VMOVUPS.Z   64(SI)(R13*4), K1, Z14
-	VFMADD231PS Z13, Z14, Z1
+	VFMADD231PS Z13, Z14, Z6
 	VMOVUPS     (DI)(R13*4), Z14
-	VFMADD231PS Z12, Z14, Z2
+	VFMADD231PS Z12, Z14, Z1
 	VMOVUPS.Z   64(DI)(R13*4), K1, Z14
-	VFMADD231PS Z13, Z14, Z3
-	VMOVUPS     (R8)(R13*4), Z14
-	VFMADD231PS Z12, Z14, Z4
-	VMOVUPS.Z   64(R8)(R13*4), K1, Z14
-	VFMADD231PS Z13, Z14, Z5
-	VMOVUPS     (R9)(R13*4), Z14
-	VFMADD231PS Z12, Z14, Z6
-	VMOVUPS.Z   64(R9)(R13*4), K1, Z14
 	VFMADD231PS Z13, Z14, Z7
-	VMOVUPS     (R10)(R13*4), Z14
-	VFMADD231PS Z12, Z14, Z8
-	VMOVUPS.Z   64(R10)(R13*4), K1, Z14
+	VMOVUPS     (R8)(R13*4), Z14
+	VFMADD231PS Z12, Z14, Z2
+	VMOVUPS.Z   64(R8)(R13*4), K1, Z14
+	VFMADD231PS Z13, Z14, Z8
+	VMOVUPS     (R9)(R13*4), Z14
+	VFMADD231PS Z12, Z14, Z3
+	VMOVUPS.Z   64(R9)(R13*4), K1, Z14
 	VFMADD231PS Z13, Z14, Z9
+	VMOVUPS     (R10)(R13*4), Z14
+	VFMADD231PS Z12, Z14, Z4
+	VMOVUPS.Z   64(R10)(R13*4), K1, Z14
+	VFMADD231PS Z13, Z14, Z10
 	VMOVUPS     (CX)(R13*4), Z14
-	VFMADD231PS Z12, Z14, Z10
+	VFMADD231PS Z12, Z14, Z5
 	VMOVUPS.Z   64(CX)(R13*4), K1, Z12
 	VFMADD231PS Z13, Z12, Z11
 	LEAQ        8(DX), DX
 	LEAQ        -1(R12), R12
 	CMPQ        R12, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -12919,89 +13686,89 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z12
 	VADDPS    Z12, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
-	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z6, Z6
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z12
+	VADDPS    Z12, Z1, Z1
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
+	VADDPS    Z12, Z7, Z7
+	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z12
 	VADDPS    Z12, Z2, Z2
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
+	VADDPS    Z12, Z8, Z8
+	MOVLQSX   40(AX), SI
+	VMOVUPS   (DX)(SI*4), Z12
 	VADDPS    Z12, Z3, Z3
-	MOVLQSX   28(AX), SI
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
+	VADDPS    Z12, Z9, Z9
+	MOVLQSX   52(AX), SI
 	VMOVUPS   (DX)(SI*4), Z12
 	VADDPS    Z12, Z4, Z4
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
-	VADDPS    Z12, Z5, Z5
-	MOVLQSX   40(AX), SI
-	VMOVUPS   (DX)(SI*4), Z12
-	VADDPS    Z12, Z6, Z6
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
-	VADDPS    Z12, Z7, Z7
-	MOVLQSX   52(AX), SI
-	VMOVUPS   (DX)(SI*4), Z12
-	VADDPS    Z12, Z8, Z8
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
-	VADDPS    Z12, Z9, Z9
+	VADDPS    Z12, Z10, Z10
 	MOVLQSX   64(AX), SI
 	VMOVUPS   (DX)(SI*4), Z12
-	VADDPS    Z12, Z10, Z10
+	VADDPS    Z12, Z5, Z5
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z12
 	VADDPS    Z12, Z11, Z11
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z12
 	VBROADCASTSS high+92(FP), Z13
 	VMAXPS       Z0, Z12, Z14
 	VMINPS       Z14, Z13, Z0
-	VMAXPS       Z1, Z12, Z14
-	VMINPS       Z14, Z13, Z1
-	VMAXPS       Z2, Z12, Z14
-	VMINPS       Z14, Z13, Z2
-	VMAXPS       Z3, Z12, Z14
-	VMINPS       Z14, Z13, Z3
-	VMAXPS       Z4, Z12, Z14
-	VMINPS       Z14, Z13, Z4
-	VMAXPS       Z5, Z12, Z14
-	VMINPS       Z14, Z13, Z5
 	VMAXPS       Z6, Z12, Z14
 	VMINPS       Z14, Z13, Z6
+	VMAXPS       Z1, Z12, Z14
+	VMINPS       Z14, Z13, Z1
 	VMAXPS       Z7, Z12, Z14
 	VMINPS       Z14, Z13, Z7
+	VMAXPS       Z2, Z12, Z14
+	VMINPS       Z14, Z13, Z2
 	VMAXPS       Z8, Z12, Z14
 	VMINPS       Z14, Z13, Z8
+	VMAXPS       Z3, Z12, Z14
+	VMINPS       Z14, Z13, Z3
 	VMAXPS       Z9, Z12, Z14
 	VMINPS       Z14, Z13, Z9
+	VMAXPS       Z4, Z12, Z14
+	VMINPS       Z14, Z13, Z4
 	VMAXPS       Z10, Z12, Z14
 	VMINPS       Z14, Z13, Z10
+	VMAXPS       Z5, Z12, Z14
+	VMINPS       Z14, Z13, Z5
 	VMAXPS       Z11, Z12, Z12
 	VMINPS       Z12, Z13, Z11
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
+	VMOVUPS Z6, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z7, 64(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z9, 64(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
 	MOVLQSX 64(AX), DX
-	VMOVUPS Z10, (CX)(DX*4)
+	VMOVUPS Z5, (CX)(DX*4)
 	VMOVUPS Z11, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -13009,24 +13776,24 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
+	VMOVUPS Z6, K1, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, K1, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, K1, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z7, K1, 64(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z8, K1, 64(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z9, K1, 64(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z10, K1, 64(CX)(DX*4)
 	MOVLQSX 64(AX), DX
-	VMOVUPS Z10, (CX)(DX*4)
+	VMOVUPS Z5, (CX)(DX*4)
 	VMOVUPS Z11, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 72(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -13052,51 +13819,68 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
-	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
 	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z8
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
-	MOVLQSX   68(AX), DX
-	VMOVUPS   (CX)(DX*4), Z10
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z11
-	MOVLQSX   80(AX), DX
-	VMOVUPS   (CX)(DX*4), Z12
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z13
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), R11
-	MOVLQSX   72(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R12
-	MOVQ      $-1, R13
-	BZHIQ     R12, R13, R13
-	KMOVW     R13, K1
-	MOVQ      b+16(FP), R12
-	MOVQ      depth+64(FP), R13
-	CMPQ      R13, $+1
+	VMOVAPS   Z7, Z8
+	VMOVAPS   Z7, Z9
+	VMOVAPS   Z7, Z10
+	VMOVAPS   Z7, Z11
+	VMOVAPS   Z7, Z12
+	VMOVAPS   Z7, Z13
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z8
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z10
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z11
+	MOVLQSX   68(AX), DX
+	VMOVUPS   (CX)(DX*4), Z5
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z12
+	MOVLQSX   80(AX), DX
+	VMOVUPS   (CX)(DX*4), Z6
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z13
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R12
+	MOVQ    $-1, R13
+	BZHIQ   R12, R13, R13
+	KMOVW   R13, K1
+	MOVQ    b+16(FP), R12
+	MOVQ    depth+64(FP), R13
+	CMPQ    R13, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R14
 	VMOVUPS     (R12)(R14*4), Z14
 	VMOVUPS     64(R12)(R14*4), Z15
@@ -13104,40 +13888,40 @@ l4:
 	VMOVUPS     (SI)(R14*4), Z16
 	VFMADD231PS Z14, Z16, Z0
 	VMOVUPS.Z   64(SI)(R14*4), K1, Z16
-	VFMADD231PS Z15, Z16, Z1
-	VMOVUPS     (DI)(R14*4), Z16
-	VFMADD231PS Z14, Z16, Z2
-	VMOVUPS.Z   64(DI)(R14*4), K1, Z16
-	VFMADD231PS Z15, Z16, Z3
-	VMOVUPS     (R8)(R14*4), Z16
-	VFMADD231PS Z14, Z16, Z4
-	VMOVUPS.Z   64(R8)(R14*4), K1, Z16
-	VFMADD231PS Z15, Z16, Z5
-	VMOVUPS     (R9)(R14*4), Z16
-	VFMADD231PS Z14, Z16, Z6
-	VMOVUPS.Z   64(R9)(R14*4), K1, Z16
 	VFMADD231PS Z15, Z16, Z7
-	VMOVUPS     (R10)(R14*4), Z16
-	VFMADD231PS Z14, Z16, Z8
-	VMOVUPS.Z   64(R10)(R14*4), K1, Z16
+	VMOVUPS     (DI)(R14*4), Z16
+	VFMADD231PS Z14, Z16, Z1
+	VMOVUPS.Z   64(DI)(R14*4), K1, Z16
+	VFMADD231PS Z15, Z16, Z8
+	VMOVUPS     (R8)(R14*4), Z16
+	VFMADD231PS Z14, Z16, Z2
+	VMOVUPS.Z   64(R8)(R14*4), K1, Z16
 	VFMADD231PS Z15, Z16, Z9
-	VMOVUPS     (R11)(R14*4), Z16
-	VFMADD231PS Z14, Z16, Z10
-	VMOVUPS.Z   64(R11)(R14*4), K1, Z16
+	VMOVUPS     (R9)(R14*4), Z16
+	VFMADD231PS Z14, Z16, Z3
+	VMOVUPS.Z   64(R9)(R14*4), K1, Z16
+	VFMADD231PS Z15, Z16, Z10
+	VMOVUPS     (R10)(R14*4), Z16
+	VFMADD231PS Z14, Z16, Z4
+	VMOVUPS.Z   64(R10)(R14*4), K1, Z16
 	VFMADD231PS Z15, Z16, Z11
+	VMOVUPS     (R11)(R14*4), Z16
+	VFMADD231PS Z14, Z16, Z5
+	VMOVUPS.Z   64(R11)(R14*4), K1, Z16
+	VFMADD231PS Z15, Z16, Z12
 	VMOVUPS     (CX)(R14*4), Z16
-	VFMADD231PS Z14, Z16, Z12
+	VFMADD231PS Z14, Z16, Z6
 	VMOVUPS.Z   64(CX)(R14*4), K1, Z14
 	VFMADD231PS Z15, Z14, Z13
 	LEAQ        8(DX), DX
 	LEAQ        -1(R13), R13
 	CMPQ        R13, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -13147,101 +13931,101 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z14
 	VADDPS    Z14, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
-	VADDPS    Z14, Z1, Z1
+	VADDPS    Z14, Z7, Z7
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z14
+	VADDPS    Z14, Z1, Z1
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
+	VADDPS    Z14, Z8, Z8
+	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z14
 	VADDPS    Z14, Z2, Z2
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
+	VADDPS    Z14, Z9, Z9
+	MOVLQSX   40(AX), SI
+	VMOVUPS   (DX)(SI*4), Z14
 	VADDPS    Z14, Z3, Z3
-	MOVLQSX   28(AX), SI
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
+	VADDPS    Z14, Z10, Z10
+	MOVLQSX   52(AX), SI
 	VMOVUPS   (DX)(SI*4), Z14
 	VADDPS    Z14, Z4, Z4
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
+	VADDPS    Z14, Z11, Z11
+	MOVLQSX   64(AX), SI
+	VMOVUPS   (DX)(SI*4), Z14
 	VADDPS    Z14, Z5, Z5
-	MOVLQSX   40(AX), SI
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
+	VADDPS    Z14, Z12, Z12
+	MOVLQSX   76(AX), SI
 	VMOVUPS   (DX)(SI*4), Z14
 	VADDPS    Z14, Z6, Z6
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
-	VADDPS    Z14, Z7, Z7
-	MOVLQSX   52(AX), SI
-	VMOVUPS   (DX)(SI*4), Z14
-	VADDPS    Z14, Z8, Z8
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
-	VADDPS    Z14, Z9, Z9
-	MOVLQSX   64(AX), SI
-	VMOVUPS   (DX)(SI*4), Z14
-	VADDPS    Z14, Z10, Z10
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
-	VADDPS    Z14, Z11, Z11
-	MOVLQSX   76(AX), SI
-	VMOVUPS   (DX)(SI*4), Z14
-	VADDPS    Z14, Z12, Z12
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z14
 	VADDPS    Z14, Z13, Z13
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z14
 	VBROADCASTSS high+92(FP), Z15
 	VMAXPS       Z0, Z14, Z16
 	VMINPS       Z16, Z15, Z0
-	VMAXPS       Z1, Z14, Z16
-	VMINPS       Z16, Z15, Z1
-	VMAXPS       Z2, Z14, Z16
-	VMINPS       Z16, Z15, Z2
-	VMAXPS       Z3, Z14, Z16
-	VMINPS       Z16, Z15, Z3
-	VMAXPS       Z4, Z14, Z16
-	VMINPS       Z16, Z15, Z4
-	VMAXPS       Z5, Z14, Z16
-	VMINPS       Z16, Z15, Z5
-	VMAXPS       Z6, Z14, Z16
-	VMINPS       Z16, Z15, Z6
 	VMAXPS       Z7, Z14, Z16
 	VMINPS       Z16, Z15, Z7
+	VMAXPS       Z1, Z14, Z16
+	VMINPS       Z16, Z15, Z1
 	VMAXPS       Z8, Z14, Z16
 	VMINPS       Z16, Z15, Z8
+	VMAXPS       Z2, Z14, Z16
+	VMINPS       Z16, Z15, Z2
 	VMAXPS       Z9, Z14, Z16
 	VMINPS       Z16, Z15, Z9
+	VMAXPS       Z3, Z14, Z16
+	VMINPS       Z16, Z15, Z3
 	VMAXPS       Z10, Z14, Z16
 	VMINPS       Z16, Z15, Z10
+	VMAXPS       Z4, Z14, Z16
+	VMINPS       Z16, Z15, Z4
 	VMAXPS       Z11, Z14, Z16
 	VMINPS       Z16, Z15, Z11
+	VMAXPS       Z5, Z14, Z16
+	VMINPS       Z16, Z15, Z5
 	VMAXPS       Z12, Z14, Z16
 	VMINPS       Z16, Z15, Z12
+	VMAXPS       Z6, Z14, Z16
+	VMINPS       Z16, Z15, Z6
 	VMAXPS       Z13, Z14, Z14
 	VMINPS       Z14, Z15, Z13
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
 	VMOVUPS Z7, 64(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z9, 64(CX)(DX*4)
-	MOVLQSX 64(AX), DX
-	VMOVUPS Z10, (CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z11, 64(CX)(DX*4)
+	MOVLQSX 64(AX), DX
+	VMOVUPS Z5, (CX)(DX*4)
+	VMOVUPS Z12, 64(CX)(DX*4)
 	MOVLQSX 76(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
+	VMOVUPS Z6, (CX)(DX*4)
 	VMOVUPS Z13, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -13249,27 +14033,27 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
-	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, K1, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, K1, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
 	VMOVUPS Z7, K1, 64(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	MOVLQSX 16(AX), DX
+	VMOVUPS Z1, (CX)(DX*4)
+	VMOVUPS Z8, K1, 64(CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
 	VMOVUPS Z9, K1, 64(CX)(DX*4)
-	MOVLQSX 64(AX), DX
-	VMOVUPS Z10, (CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
+	VMOVUPS Z10, K1, 64(CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
 	VMOVUPS Z11, K1, 64(CX)(DX*4)
+	MOVLQSX 64(AX), DX
+	VMOVUPS Z5, (CX)(DX*4)
+	VMOVUPS Z12, K1, 64(CX)(DX*4)
 	MOVLQSX 76(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
+	VMOVUPS Z6, (CX)(DX*4)
 	VMOVUPS Z13, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 84(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -13295,56 +14079,75 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS   (CX)(DX*4), Z0
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z1
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+	VMOVAPS   Z0, Z7
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z8
+	VMOVAPS   Z8, Z9
+	VMOVAPS   Z8, Z10
+	VMOVAPS   Z8, Z11
+	VMOVAPS   Z8, Z12
+	VMOVAPS   Z8, Z13
+	VMOVAPS   Z8, Z14
+	VMOVAPS   Z8, Z15
 	MOVLQSX   20(AX), DX
-	VMOVUPS   (CX)(DX*4), Z2
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z3
-	MOVLQSX   32(AX), DX
-	VMOVUPS   (CX)(DX*4), Z4
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z5
-	MOVLQSX   44(AX), DX
-	VMOVUPS   (CX)(DX*4), Z6
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z7
-	MOVLQSX   56(AX), DX
-	VMOVUPS   (CX)(DX*4), Z8
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
-	MOVLQSX   68(AX), DX
-	VMOVUPS   (CX)(DX*4), Z10
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z11
-	MOVLQSX   80(AX), DX
-	VMOVUPS   (CX)(DX*4), Z12
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z13
-	MOVLQSX   92(AX), DX
-	VMOVUPS   (CX)(DX*4), Z14
-	VMOVUPS.Z 64(CX)(DX*4), K1, Z15
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), R11
-	MOVLQSX   72(AX), DX
-	LEAQ      (CX)(DX*4), R12
-	MOVLQSX   84(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R13
-	MOVQ      $-1, R14
-	BZHIQ     R13, R14, R14
-	KMOVW     R14, K1
-	MOVQ      b+16(FP), R13
-	MOVQ      depth+64(FP), R14
-	CMPQ      R14, $+1
+	CMPQ      DX, $+1
 	JL        l3
+	MOVLQSX   20(AX), DX
+	VMOVUPS   (CX)(DX*4), Z1
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z9
+	MOVLQSX   32(AX), DX
+	VMOVUPS   (CX)(DX*4), Z2
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z10
+	MOVLQSX   44(AX), DX
+	VMOVUPS   (CX)(DX*4), Z3
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z11
+	MOVLQSX   56(AX), DX
+	VMOVUPS   (CX)(DX*4), Z4
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z12
+	MOVLQSX   68(AX), DX
+	VMOVUPS   (CX)(DX*4), Z5
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z13
+	MOVLQSX   80(AX), DX
+	VMOVUPS   (CX)(DX*4), Z6
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z14
+	MOVLQSX   92(AX), DX
+	VMOVUPS   (CX)(DX*4), Z7
+	VMOVUPS.Z 64(CX)(DX*4), K1, Z15
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), R12
+	MOVLQSX 84(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R13
+	MOVQ    $-1, R14
+	BZHIQ   R13, R14, R14
+	KMOVW   R14, K1
+	MOVQ    b+16(FP), R13
+	MOVQ    depth+64(FP), R14
+	CMPQ    R14, $+1
+	JL      l4
+
+l5:
 	MOVLQSX     4(DX), R15
 	VMOVUPS     (R13)(R15*4), Z16
 	VMOVUPS     64(R13)(R15*4), Z17
@@ -13352,44 +14155,44 @@ l4:
 	VMOVUPS     (SI)(R15*4), Z18
 	VFMADD231PS Z16, Z18, Z0
 	VMOVUPS.Z   64(SI)(R15*4), K1, Z18
-	VFMADD231PS Z17, Z18, Z1
+	VFMADD231PS Z17, Z18, Z8
 	VMOVUPS     (DI)(R15*4), Z18
-	VFMADD231PS Z16, Z18, Z2
+	VFMADD231PS Z16, Z18, Z1
 	VMOVUPS.Z   64(DI)(R15*4), K1, Z18
-	VFMADD231PS Z17, Z18, Z3
-	VMOVUPS     (R8)(R15*4), Z18
-	VFMADD231PS Z16, Z18, Z4
-	VMOVUPS.Z   64(R8)(R15*4), K1, Z18
-	VFMADD231PS Z17, Z18, Z5
-	VMOVUPS     (R9)(R15*4), Z18
-	VFMADD231PS Z16, Z18, Z6
-	VMOVUPS.Z   64(R9)(R15*4), K1, Z18
-	VFMADD231PS Z17, Z18, Z7
-	VMOVUPS     (R10)(R15*4), Z18
-	VFMADD231PS Z16, Z18, Z8
-	VMOVUPS.Z   64(R10)(R15*4), K1, Z18
 	VFMADD231PS Z17, Z18, Z9
-	VMOVUPS     (R11)(R15*4), Z18
-	VFMADD231PS Z16, Z18, Z10
-	VMOVUPS.Z   64(R11)(R15*4), K1, Z18
+	VMOVUPS     (R8)(R15*4), Z18
+	VFMADD231PS Z16, Z18, Z2
+	VMOVUPS.Z   64(R8)(R15*4), K1, Z18
+	VFMADD231PS Z17, Z18, Z10
+	VMOVUPS     (R9)(R15*4), Z18
+	VFMADD231PS Z16, Z18, Z3
+	VMOVUPS.Z   64(R9)(R15*4), K1, Z18
 	VFMADD231PS Z17, Z18, Z11
-	VMOVUPS     (R12)(R15*4), Z18
-	VFMADD231PS Z16, Z18, Z12
-	VMOVUPS.Z   64(R12)(R15*4), K1, Z18
+	VMOVUPS     (R10)(R15*4), Z18
+	VFMADD231PS Z16, Z18, Z4
+	VMOVUPS.Z   64(R10)(R15*4), K1, Z18
+	VFMADD231PS Z17, Z18, Z12
+	VMOVUPS     (R11)(R15*4), Z18
+	VFMADD231PS Z16, Z18, Z5
+	VMOVUPS.Z   64(R11)(R15*4), K1, Z18
 	VFMADD231PS Z17, Z18, Z13
+	VMOVUPS     (R12)(R15*4), Z18
+	VFMADD231PS Z16, Z18, Z6
+	VMOVUPS.Z   64(R12)(R15*4), K1, Z18
+	VFMADD231PS Z17, Z18, Z14
 	VMOVUPS     (CX)(R15*4), Z18
-	VFMADD231PS Z16, Z18, Z14
+	VFMADD231PS Z16, Z18, Z7
 	VMOVUPS.Z   64(CX)(R15*4), K1, Z16
 	VFMADD231PS Z17, Z16, Z15
 	LEAQ        8(DX), DX
 	LEAQ        -1(R14), R14
 	CMPQ        R14, $+1
-	JGE         l4
+	JGE         l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -13399,113 +14202,113 @@ l3:
 	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z0, Z0
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z1, Z1
+	VADDPS    Z16, Z8, Z8
 	MOVLQSX   16(AX), SI
+	VMOVUPS   (DX)(SI*4), Z16
+	VADDPS    Z16, Z1, Z1
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
+	VADDPS    Z16, Z9, Z9
+	MOVLQSX   28(AX), SI
 	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z2, Z2
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
+	VADDPS    Z16, Z10, Z10
+	MOVLQSX   40(AX), SI
+	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z3, Z3
-	MOVLQSX   28(AX), SI
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
+	VADDPS    Z16, Z11, Z11
+	MOVLQSX   52(AX), SI
 	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z4, Z4
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
+	VADDPS    Z16, Z12, Z12
+	MOVLQSX   64(AX), SI
+	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z5, Z5
-	MOVLQSX   40(AX), SI
+	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
+	VADDPS    Z16, Z13, Z13
+	MOVLQSX   76(AX), SI
 	VMOVUPS   (DX)(SI*4), Z16
 	VADDPS    Z16, Z6, Z6
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z7, Z7
-	MOVLQSX   52(AX), SI
-	VMOVUPS   (DX)(SI*4), Z16
-	VADDPS    Z16, Z8, Z8
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z9, Z9
-	MOVLQSX   64(AX), SI
-	VMOVUPS   (DX)(SI*4), Z16
-	VADDPS    Z16, Z10, Z10
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z11, Z11
-	MOVLQSX   76(AX), SI
-	VMOVUPS   (DX)(SI*4), Z16
-	VADDPS    Z16, Z12, Z12
-	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
-	VADDPS    Z16, Z13, Z13
+	VADDPS    Z16, Z14, Z14
 	MOVLQSX   88(AX), SI
 	VMOVUPS   (DX)(SI*4), Z16
-	VADDPS    Z16, Z14, Z14
+	VADDPS    Z16, Z7, Z7
 	VMOVUPS.Z 64(DX)(SI*4), K1, Z16
 	VADDPS    Z16, Z15, Z15
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z16
 	VBROADCASTSS high+92(FP), Z17
 	VMAXPS       Z0, Z16, Z18
 	VMINPS       Z18, Z17, Z0
-	VMAXPS       Z1, Z16, Z18
-	VMINPS       Z18, Z17, Z1
-	VMAXPS       Z2, Z16, Z18
-	VMINPS       Z18, Z17, Z2
-	VMAXPS       Z3, Z16, Z18
-	VMINPS       Z18, Z17, Z3
-	VMAXPS       Z4, Z16, Z18
-	VMINPS       Z18, Z17, Z4
-	VMAXPS       Z5, Z16, Z18
-	VMINPS       Z18, Z17, Z5
-	VMAXPS       Z6, Z16, Z18
-	VMINPS       Z18, Z17, Z6
-	VMAXPS       Z7, Z16, Z18
-	VMINPS       Z18, Z17, Z7
 	VMAXPS       Z8, Z16, Z18
 	VMINPS       Z18, Z17, Z8
+	VMAXPS       Z1, Z16, Z18
+	VMINPS       Z18, Z17, Z1
 	VMAXPS       Z9, Z16, Z18
 	VMINPS       Z18, Z17, Z9
+	VMAXPS       Z2, Z16, Z18
+	VMINPS       Z18, Z17, Z2
 	VMAXPS       Z10, Z16, Z18
 	VMINPS       Z18, Z17, Z10
+	VMAXPS       Z3, Z16, Z18
+	VMINPS       Z18, Z17, Z3
 	VMAXPS       Z11, Z16, Z18
 	VMINPS       Z18, Z17, Z11
+	VMAXPS       Z4, Z16, Z18
+	VMINPS       Z18, Z17, Z4
 	VMAXPS       Z12, Z16, Z18
 	VMINPS       Z18, Z17, Z12
+	VMAXPS       Z5, Z16, Z18
+	VMINPS       Z18, Z17, Z5
 	VMAXPS       Z13, Z16, Z18
 	VMINPS       Z18, Z17, Z13
+	VMAXPS       Z6, Z16, Z18
+	VMINPS       Z18, Z17, Z6
 	VMAXPS       Z14, Z16, Z18
 	VMINPS       Z18, Z17, Z14
+	VMAXPS       Z7, Z16, Z18
+	VMINPS       Z18, Z17, Z7
 	VMAXPS       Z15, Z16, Z16
 	VMINPS       Z16, Z17, Z15
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, 64(CX)(DX*4)
+	VMOVUPS Z8, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
-	VMOVUPS Z7, 64(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z9, 64(CX)(DX*4)
-	MOVLQSX 64(AX), DX
-	VMOVUPS Z10, (CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z10, 64(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z11, 64(CX)(DX*4)
-	MOVLQSX 76(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z12, 64(CX)(DX*4)
+	MOVLQSX 64(AX), DX
+	VMOVUPS Z5, (CX)(DX*4)
 	VMOVUPS Z13, 64(CX)(DX*4)
+	MOVLQSX 76(AX), DX
+	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z14, 64(CX)(DX*4)
 	MOVLQSX 88(AX), DX
-	VMOVUPS Z14, (CX)(DX*4)
+	VMOVUPS Z7, (CX)(DX*4)
 	VMOVUPS Z15, 64(CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -13513,30 +14316,30 @@ l8:
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
-	VMOVUPS Z1, K1, 64(CX)(DX*4)
+	VMOVUPS Z8, K1, 64(CX)(DX*4)
 	MOVLQSX 16(AX), DX
-	VMOVUPS Z2, (CX)(DX*4)
-	VMOVUPS Z3, K1, 64(CX)(DX*4)
-	MOVLQSX 28(AX), DX
-	VMOVUPS Z4, (CX)(DX*4)
-	VMOVUPS Z5, K1, 64(CX)(DX*4)
-	MOVLQSX 40(AX), DX
-	VMOVUPS Z6, (CX)(DX*4)
-	VMOVUPS Z7, K1, 64(CX)(DX*4)
-	MOVLQSX 52(AX), DX
-	VMOVUPS Z8, (CX)(DX*4)
+	VMOVUPS Z1, (CX)(DX*4)
 	VMOVUPS Z9, K1, 64(CX)(DX*4)
-	MOVLQSX 64(AX), DX
-	VMOVUPS Z10, (CX)(DX*4)
+	MOVLQSX 28(AX), DX
+	VMOVUPS Z2, (CX)(DX*4)
+	VMOVUPS Z10, K1, 64(CX)(DX*4)
+	MOVLQSX 40(AX), DX
+	VMOVUPS Z3, (CX)(DX*4)
 	VMOVUPS Z11, K1, 64(CX)(DX*4)
-	MOVLQSX 76(AX), DX
-	VMOVUPS Z12, (CX)(DX*4)
+	MOVLQSX 52(AX), DX
+	VMOVUPS Z4, (CX)(DX*4)
+	VMOVUPS Z12, K1, 64(CX)(DX*4)
+	MOVLQSX 64(AX), DX
+	VMOVUPS Z5, (CX)(DX*4)
 	VMOVUPS Z13, K1, 64(CX)(DX*4)
+	MOVLQSX 76(AX), DX
+	VMOVUPS Z6, (CX)(DX*4)
+	VMOVUPS Z14, K1, 64(CX)(DX*4)
 	MOVLQSX 88(AX), DX
-	VMOVUPS Z14, (CX)(DX*4)
+	VMOVUPS Z7, (CX)(DX*4)
 	VMOVUPS Z15, K1, 64(CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 96(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -13665,26 +14468,32 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), DI
-	LEAQ       constants<>+32(SB), R8
-	SUBQ       DI, R8
-	SUBQ       DI, R8
-	SUBQ       DI, R8
-	SUBQ       DI, R8
-	VMOVUPS    (R8), Y0
-	MOVQ       depth+64(FP), DI
-	CMPQ       DI, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), DI
+	LEAQ    constants<>+32(SB), R8
+	SUBQ    DI, R8
+	SUBQ    DI, R8
+	SUBQ    DI, R8
+	SUBQ    DI, R8
+	VMOVUPS (R8), Y0
+	MOVQ    depth+64(FP), DI
+	CMPQ    DI, $+1
+	JL      l4
+
+l5:
 	MOVLQSX    (DX), R8
 	VMASKMOVPS (SI)(R8*4), Y0, Y3
 	VMAXPS     Y1, Y3, Y4
@@ -13697,12 +14506,12 @@ l4:
 	LEAQ       8(DX), DX
 	LEAQ       -1(DI), DI
 	CMPQ       DI, $+1
-	JGE        l4
+	JGE        l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -13718,9 +14527,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y3
 	VADDPS     Y3, Y2, Y2
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y3
 	VMAXPS       Y1, Y0, Y4
@@ -13728,18 +14537,18 @@ l5:
 	VMAXPS       Y2, Y0, Y0
 	VMINPS       Y0, Y3, Y2
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
 	MOVLQSX 16(AX), DX
 	VMOVUPS Y2, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -13753,7 +14562,7 @@ l8:
 	MOVLQSX    16(AX), DX
 	VMASKMOVPS Y2, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -13782,30 +14591,37 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y3
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R8
-	LEAQ       constants<>+32(SB), R9
-	SUBQ       R8, R9
-	SUBQ       R8, R9
-	SUBQ       R8, R9
-	SUBQ       R8, R9
-	VMOVUPS    (R9), Y0
-	MOVQ       depth+64(FP), R8
-	CMPQ       R8, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R8
+	LEAQ    constants<>+32(SB), R9
+	SUBQ    R8, R9
+	SUBQ    R8, R9
+	SUBQ    R8, R9
+	SUBQ    R8, R9
+	VMOVUPS (R9), Y0
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX    (DX), R9
 	VMASKMOVPS (SI)(R9*4), Y0, Y4
 	VMAXPS     Y1, Y4, Y5
@@ -13822,12 +14638,12 @@ l4:
 	LEAQ       8(DX), DX
 	LEAQ       -1(R8), R8
 	CMPQ       R8, $+1
-	JGE        l4
+	JGE        l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -13846,9 +14662,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y4
 	VADDPS     Y4, Y3, Y3
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y4
 	VMAXPS       Y1, Y0, Y5
@@ -13858,10 +14674,10 @@ l5:
 	VMAXPS       Y3, Y0, Y0
 	VMINPS       Y0, Y4, Y3
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -13869,9 +14685,9 @@ l6:
 	VMOVUPS Y2, (CX)(DX*4)
 	MOVLQSX 28(AX), DX
 	VMOVUPS Y3, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -13887,7 +14703,7 @@ l8:
 	MOVLQSX    28(AX), DX
 	VMASKMOVPS Y3, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -13916,34 +14732,42 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y3
 	MOVLQSX    44(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y4
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R9
-	LEAQ       constants<>+32(SB), R10
-	SUBQ       R9, R10
-	SUBQ       R9, R10
-	SUBQ       R9, R10
-	SUBQ       R9, R10
-	VMOVUPS    (R10), Y0
-	MOVQ       depth+64(FP), R9
-	CMPQ       R9, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R9
+	LEAQ    constants<>+32(SB), R10
+	SUBQ    R9, R10
+	SUBQ    R9, R10
+	SUBQ    R9, R10
+	SUBQ    R9, R10
+	VMOVUPS (R10), Y0
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX    (DX), R10
 	VMASKMOVPS (SI)(R10*4), Y0, Y5
 	VMAXPS     Y1, Y5, Y6
@@ -13964,12 +14788,12 @@ l4:
 	LEAQ       8(DX), DX
 	LEAQ       -1(R9), R9
 	CMPQ       R9, $+1
-	JGE        l4
+	JGE        l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -13991,9 +14815,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y5
 	VADDPS     Y5, Y4, Y4
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y5
 	VMAXPS       Y1, Y0, Y6
@@ -14005,10 +14829,10 @@ l5:
 	VMAXPS       Y4, Y0, Y0
 	VMINPS       Y0, Y5, Y4
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -14018,9 +14842,9 @@ l6:
 	VMOVUPS Y3, (CX)(DX*4)
 	MOVLQSX 40(AX), DX
 	VMOVUPS Y4, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -14038,7 +14862,7 @@ l8:
 	MOVLQSX    40(AX), DX
 	VMASKMOVPS Y4, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -14067,6 +14891,13 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
@@ -14075,30 +14906,32 @@ l2:
 	VMASKMOVPS (CX)(DX*4), Y0, Y4
 	MOVLQSX    56(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y5
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R10
-	LEAQ       constants<>+32(SB), R11
-	SUBQ       R10, R11
-	SUBQ       R10, R11
-	SUBQ       R10, R11
-	SUBQ       R10, R11
-	VMOVUPS    (R11), Y0
-	MOVQ       depth+64(FP), R10
-	CMPQ       R10, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R10
+	LEAQ    constants<>+32(SB), R11
+	SUBQ    R10, R11
+	SUBQ    R10, R11
+	SUBQ    R10, R11
+	SUBQ    R10, R11
+	VMOVUPS (R11), Y0
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX    (DX), R11
 	VMASKMOVPS (SI)(R11*4), Y0, Y6
 	VMAXPS     Y1, Y6, Y7
@@ -14123,12 +14956,12 @@ l4:
 	LEAQ       8(DX), DX
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+1
-	JGE        l4
+	JGE        l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -14153,9 +14986,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y6
 	VADDPS     Y6, Y5, Y5
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y6
 	VMAXPS       Y1, Y0, Y7
@@ -14169,10 +15002,10 @@ l5:
 	VMAXPS       Y5, Y0, Y0
 	VMINPS       Y0, Y6, Y5
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -14184,9 +15017,9 @@ l6:
 	VMOVUPS Y4, (CX)(DX*4)
 	MOVLQSX 52(AX), DX
 	VMOVUPS Y5, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -14206,7 +15039,7 @@ l8:
 	MOVLQSX    52(AX), DX
 	VMASKMOVPS Y5, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 60(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -14235,6 +15068,14 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	VMOVAPS    Y1, Y6
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
@@ -14245,32 +15086,34 @@ l2:
 	VMASKMOVPS (CX)(DX*4), Y0, Y5
 	MOVLQSX    68(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y6
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), R10
-	MOVLQSX    60(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R11
-	LEAQ       constants<>+32(SB), R12
-	SUBQ       R11, R12
-	SUBQ       R11, R12
-	SUBQ       R11, R12
-	SUBQ       R11, R12
-	VMOVUPS    (R12), Y0
-	MOVQ       depth+64(FP), R11
-	CMPQ       R11, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R11
+	LEAQ    constants<>+32(SB), R12
+	SUBQ    R11, R12
+	SUBQ    R11, R12
+	SUBQ    R11, R12
+	SUBQ    R11, R12
+	VMOVUPS (R12), Y0
+	MOVQ    depth+64(FP), R11
+	CMPQ    R11, $+1
+	JL      l4
+
+l5:
 	MOVLQSX    (DX), R12
 	VMASKMOVPS (SI)(R12*4), Y0, Y7
 	VMAXPS     Y1, Y7, Y8
@@ -14299,12 +15142,12 @@ l4:
 	LEAQ       8(DX), DX
 	LEAQ       -1(R11), R11
 	CMPQ       R11, $+1
-	JGE        l4
+	JGE        l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -14332,9 +15175,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y7
 	VADDPS     Y7, Y6, Y6
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y7
 	VMAXPS       Y1, Y0, Y8
@@ -14350,10 +15193,10 @@ l5:
 	VMAXPS       Y6, Y0, Y0
 	VMINPS       Y0, Y7, Y6
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -14367,9 +15210,9 @@ l6:
 	VMOVUPS Y5, (CX)(DX*4)
 	MOVLQSX 64(AX), DX
 	VMOVUPS Y6, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -14391,7 +15234,7 @@ l8:
 	MOVLQSX    64(AX), DX
 	VMASKMOVPS Y6, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 72(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -14420,6 +15263,15 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	VMOVAPS    Y1, Y6
+	VMOVAPS    Y1, Y7
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
@@ -14432,34 +15284,36 @@ l2:
 	VMASKMOVPS (CX)(DX*4), Y0, Y6
 	MOVLQSX    80(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y7
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), R10
-	MOVLQSX    60(AX), DX
-	LEAQ       (CX)(DX*4), R11
-	MOVLQSX    72(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R12
-	LEAQ       constants<>+32(SB), R13
-	SUBQ       R12, R13
-	SUBQ       R12, R13
-	SUBQ       R12, R13
-	SUBQ       R12, R13
-	VMOVUPS    (R13), Y0
-	MOVQ       depth+64(FP), R12
-	CMPQ       R12, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R12
+	LEAQ    constants<>+32(SB), R13
+	SUBQ    R12, R13
+	SUBQ    R12, R13
+	SUBQ    R12, R13
+	SUBQ    R12, R13
+	VMOVUPS (R13), Y0
+	MOVQ    depth+64(FP), R12
+	CMPQ    R12, $+1
+	JL      l4
+
+l5:
 	MOVLQSX    (DX), R13
 	VMASKMOVPS (SI)(R13*4), Y0, Y8
 	VMAXPS     Y1, Y8, Y9
@@ -14492,12 +15346,12 @@ l4:
 	LEAQ       8(DX), DX
 	LEAQ       -1(R12), R12
 	CMPQ       R12, $+1
-	JGE        l4
+	JGE        l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -14528,9 +15382,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y8
 	VADDPS     Y8, Y7, Y7
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y8
 	VMAXPS       Y1, Y0, Y9
@@ -14548,10 +15402,10 @@ l5:
 	VMAXPS       Y7, Y0, Y0
 	VMINPS       Y0, Y8, Y7
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -14567,9 +15421,9 @@ l6:
 	VMOVUPS Y6, (CX)(DX*4)
 	MOVLQSX 76(AX), DX
 	VMOVUPS Y7, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -14593,7 +15447,7 @@ l8:
 	MOVLQSX    76(AX), DX
 	VMASKMOVPS Y7, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 84(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -14622,6 +15476,16 @@ l2:
 	VMOVUPS    (SI), Y0
 	MOVLQSX    8(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y1
+	VMOVAPS    Y1, Y2
+	VMOVAPS    Y1, Y3
+	VMOVAPS    Y1, Y4
+	VMOVAPS    Y1, Y5
+	VMOVAPS    Y1, Y6
+	VMOVAPS    Y1, Y7
+	VMOVAPS    Y1, Y8
+	MOVLQSX    20(AX), DX
+	CMPQ       DX, $+1
+	JL         l3
 	MOVLQSX    20(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y2
 	MOVLQSX    32(AX), DX
@@ -14636,36 +15500,38 @@ l2:
 	VMASKMOVPS (CX)(DX*4), Y0, Y7
 	MOVLQSX    92(AX), DX
 	VMASKMOVPS (CX)(DX*4), Y0, Y8
-	MOVQ       a+8(FP), CX
-	MOVLQSX    (AX), DX
-	LEAQ       (CX)(DX*4), SI
-	MOVLQSX    12(AX), DX
-	LEAQ       (CX)(DX*4), DI
-	MOVLQSX    24(AX), DX
-	LEAQ       (CX)(DX*4), R8
-	MOVLQSX    36(AX), DX
-	LEAQ       (CX)(DX*4), R9
-	MOVLQSX    48(AX), DX
-	LEAQ       (CX)(DX*4), R10
-	MOVLQSX    60(AX), DX
-	LEAQ       (CX)(DX*4), R11
-	MOVLQSX    72(AX), DX
-	LEAQ       (CX)(DX*4), R12
-	MOVLQSX    84(AX), DX
-	LEAQ       (CX)(DX*4), CX
-	MOVQ       steps+48(FP), DX
-	MOVQ       tail+72(FP), R13
-	LEAQ       constants<>+32(SB), R14
-	SUBQ       R13, R14
-	SUBQ       R13, R14
-	SUBQ       R13, R14
-	SUBQ       R13, R14
-	VMOVUPS    (R14), Y0
-	MOVQ       depth+64(FP), R13
-	CMPQ       R13, $+1
-	JL         l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), R12
+	MOVLQSX 84(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R13
+	LEAQ    constants<>+32(SB), R14
+	SUBQ    R13, R14
+	SUBQ    R13, R14
+	SUBQ    R13, R14
+	SUBQ    R13, R14
+	VMOVUPS (R14), Y0
+	MOVQ    depth+64(FP), R13
+	CMPQ    R13, $+1
+	JL      l4
+
+l5:
 	MOVLQSX    (DX), R14
 	VMASKMOVPS (SI)(R14*4), Y0, Y9
 	VMAXPS     Y1, Y9, Y10
@@ -14702,12 +15568,12 @@ l4:
 	LEAQ       8(DX), DX
 	LEAQ       -1(R13), R13
 	CMPQ       R13, $+1
-	JGE        l4
+	JGE        l5
 
-l3:
+l4:
 	MOVQ       finish+80(FP), CX
 	CMPQ       CX, $+2
-	JL         l5
+	JL         l6
 	MOVQ       tail+72(FP), DX
 	LEAQ       constants<>+32(SB), SI
 	SUBQ       DX, SI
@@ -14741,9 +15607,9 @@ l3:
 	VMASKMOVPS (DX)(SI*4), Y0, Y9
 	VADDPS     Y9, Y8, Y8
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Y0
 	VBROADCASTSS high+92(FP), Y9
 	VMAXPS       Y1, Y0, Y10
@@ -14763,10 +15629,10 @@ l5:
 	VMAXPS       Y8, Y0, Y0
 	VMINPS       Y0, Y9, Y8
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+8
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Y1, (CX)(DX*4)
@@ -14784,9 +15650,9 @@ l6:
 	VMOVUPS Y7, (CX)(DX*4)
 	MOVLQSX 88(AX), DX
 	VMOVUPS Y8, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ       tail+72(FP), CX
 	LEAQ       constants<>+32(SB), DX
 	SUBQ       CX, DX
@@ -14812,7 +15678,7 @@ l8:
 	MOVLQSX    88(AX), DX
 	VMASKMOVPS Y8, Y0, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 96(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -14926,23 +15792,29 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	MOVQ      depth+64(FP), DI
-	CMPQ      DI, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), DI
+	MOVQ    $-1, R8
+	BZHIQ   DI, R8, R8
+	KMOVW   R8, K1
+	MOVQ    depth+64(FP), DI
+	CMPQ    DI, $+1
+	JL      l4
+
+l5:
 	MOVLQSX   (DX), R8
 	VMOVUPS.Z (SI)(R8*4), K1, Z2
 	VMAXPS    Z0, Z2, Z3
@@ -14955,12 +15827,12 @@ l4:
 	LEAQ      8(DX), DX
 	LEAQ      -1(DI), DI
 	CMPQ      DI, $+1
-	JGE       l4
+	JGE       l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -14973,9 +15845,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z2
 	VBROADCASTSS high+92(FP), Z3
 	VMAXPS       Z0, Z2, Z4
@@ -14983,18 +15855,18 @@ l5:
 	VMAXPS       Z1, Z2, Z2
 	VMINPS       Z2, Z3, Z1
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
 	MOVLQSX 16(AX), DX
 	VMOVUPS Z1, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -15005,7 +15877,7 @@ l8:
 	MOVLQSX 16(AX), DX
 	VMOVUPS Z1, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 24(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -15031,27 +15903,34 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z2
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R8
-	MOVQ      $-1, R9
-	BZHIQ     R8, R9, R9
-	KMOVW     R9, K1
-	MOVQ      depth+64(FP), R8
-	CMPQ      R8, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R8
+	MOVQ    $-1, R9
+	BZHIQ   R8, R9, R9
+	KMOVW   R9, K1
+	MOVQ    depth+64(FP), R8
+	CMPQ    R8, $+1
+	JL      l4
+
+l5:
 	MOVLQSX   (DX), R9
 	VMOVUPS.Z (SI)(R9*4), K1, Z3
 	VMAXPS    Z0, Z3, Z4
@@ -15068,12 +15947,12 @@ l4:
 	LEAQ      8(DX), DX
 	LEAQ      -1(R8), R8
 	CMPQ      R8, $+1
-	JGE       l4
+	JGE       l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -15089,9 +15968,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z3
 	VBROADCASTSS high+92(FP), Z4
 	VMAXPS       Z0, Z3, Z5
@@ -15101,10 +15980,10 @@ l5:
 	VMAXPS       Z2, Z3, Z3
 	VMINPS       Z3, Z4, Z2
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -15112,9 +15991,9 @@ l6:
 	VMOVUPS Z1, (CX)(DX*4)
 	MOVLQSX 28(AX), DX
 	VMOVUPS Z2, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -15127,7 +16006,7 @@ l8:
 	MOVLQSX 28(AX), DX
 	VMOVUPS Z2, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 36(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -15153,31 +16032,39 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z2
 	MOVLQSX   44(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z3
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R9
-	MOVQ      $-1, R10
-	BZHIQ     R9, R10, R10
-	KMOVW     R10, K1
-	MOVQ      depth+64(FP), R9
-	CMPQ      R9, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R9
+	MOVQ    $-1, R10
+	BZHIQ   R9, R10, R10
+	KMOVW   R10, K1
+	MOVQ    depth+64(FP), R9
+	CMPQ    R9, $+1
+	JL      l4
+
+l5:
 	MOVLQSX   (DX), R10
 	VMOVUPS.Z (SI)(R10*4), K1, Z4
 	VMAXPS    Z0, Z4, Z5
@@ -15198,12 +16085,12 @@ l4:
 	LEAQ      8(DX), DX
 	LEAQ      -1(R9), R9
 	CMPQ      R9, $+1
-	JGE       l4
+	JGE       l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -15222,9 +16109,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z4
 	VBROADCASTSS high+92(FP), Z5
 	VMAXPS       Z0, Z4, Z6
@@ -15236,10 +16123,10 @@ l5:
 	VMAXPS       Z3, Z4, Z4
 	VMINPS       Z4, Z5, Z3
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -15249,9 +16136,9 @@ l6:
 	VMOVUPS Z2, (CX)(DX*4)
 	MOVLQSX 40(AX), DX
 	VMOVUPS Z3, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -15266,7 +16153,7 @@ l8:
 	MOVLQSX 40(AX), DX
 	VMOVUPS Z3, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 48(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -15292,6 +16179,13 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
@@ -15300,27 +16194,29 @@ l2:
 	VMOVUPS.Z (CX)(DX*4), K1, Z3
 	MOVLQSX   56(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z4
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R10
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R11
-	KMOVW     R11, K1
-	MOVQ      depth+64(FP), R10
-	CMPQ      R10, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R10
+	MOVQ    $-1, R11
+	BZHIQ   R10, R11, R11
+	KMOVW   R11, K1
+	MOVQ    depth+64(FP), R10
+	CMPQ    R10, $+1
+	JL      l4
+
+l5:
 	MOVLQSX   (DX), R11
 	VMOVUPS.Z (SI)(R11*4), K1, Z5
 	VMAXPS    Z0, Z5, Z6
@@ -15345,12 +16241,12 @@ l4:
 	LEAQ      8(DX), DX
 	LEAQ      -1(R10), R10
 	CMPQ      R10, $+1
-	JGE       l4
+	JGE       l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -15372,9 +16268,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z5
 	VADDPS    Z5, Z4, Z4
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z5
 	VBROADCASTSS high+92(FP), Z6
 	VMAXPS       Z0, Z5, Z7
@@ -15388,10 +16284,10 @@ l5:
 	VMAXPS       Z4, Z5, Z5
 	VMINPS       Z5, Z6, Z4
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -15403,9 +16299,9 @@ l6:
 	VMOVUPS Z3, (CX)(DX*4)
 	MOVLQSX 52(AX), DX
 	VMOVUPS Z4, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -15422,7 +16318,7 @@ l8:
 	MOVLQSX 52(AX), DX
 	VMOVUPS Z4, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 60(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -15448,6 +16344,14 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
@@ -15458,29 +16362,31 @@ l2:
 	VMOVUPS.Z (CX)(DX*4), K1, Z4
 	MOVLQSX   68(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z5
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R11
-	MOVQ      $-1, R12
-	BZHIQ     R11, R12, R12
-	KMOVW     R12, K1
-	MOVQ      depth+64(FP), R11
-	CMPQ      R11, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R11
+	MOVQ    $-1, R12
+	BZHIQ   R11, R12, R12
+	KMOVW   R12, K1
+	MOVQ    depth+64(FP), R11
+	CMPQ    R11, $+1
+	JL      l4
+
+l5:
 	MOVLQSX   (DX), R12
 	VMOVUPS.Z (SI)(R12*4), K1, Z6
 	VMAXPS    Z0, Z6, Z7
@@ -15509,12 +16415,12 @@ l4:
 	LEAQ      8(DX), DX
 	LEAQ      -1(R11), R11
 	CMPQ      R11, $+1
-	JGE       l4
+	JGE       l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -15539,9 +16445,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z6
 	VADDPS    Z6, Z5, Z5
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z6
 	VBROADCASTSS high+92(FP), Z7
 	VMAXPS       Z0, Z6, Z8
@@ -15557,10 +16463,10 @@ l5:
 	VMAXPS       Z5, Z6, Z6
 	VMINPS       Z6, Z7, Z5
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -15574,9 +16480,9 @@ l6:
 	VMOVUPS Z4, (CX)(DX*4)
 	MOVLQSX 64(AX), DX
 	VMOVUPS Z5, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -15595,7 +16501,7 @@ l8:
 	MOVLQSX 64(AX), DX
 	VMOVUPS Z5, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 72(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -15621,6 +16527,15 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
@@ -15633,31 +16548,33 @@ l2:
 	VMOVUPS.Z (CX)(DX*4), K1, Z5
 	MOVLQSX   80(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z6
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), R11
-	MOVLQSX   72(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R12
-	MOVQ      $-1, R13
-	BZHIQ     R12, R13, R13
-	KMOVW     R13, K1
-	MOVQ      depth+64(FP), R12
-	CMPQ      R12, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R12
+	MOVQ    $-1, R13
+	BZHIQ   R12, R13, R13
+	KMOVW   R13, K1
+	MOVQ    depth+64(FP), R12
+	CMPQ    R12, $+1
+	JL      l4
+
+l5:
 	MOVLQSX   (DX), R13
 	VMOVUPS.Z (SI)(R13*4), K1, Z7
 	VMAXPS    Z0, Z7, Z8
@@ -15690,12 +16607,12 @@ l4:
 	LEAQ      8(DX), DX
 	LEAQ      -1(R12), R12
 	CMPQ      R12, $+1
-	JGE       l4
+	JGE       l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -15723,9 +16640,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z7
 	VADDPS    Z7, Z6, Z6
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z7
 	VBROADCASTSS high+92(FP), Z8
 	VMAXPS       Z0, Z7, Z9
@@ -15743,10 +16660,10 @@ l5:
 	VMAXPS       Z6, Z7, Z7
 	VMINPS       Z7, Z8, Z6
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -15762,9 +16679,9 @@ l6:
 	VMOVUPS Z5, (CX)(DX*4)
 	MOVLQSX 76(AX), DX
 	VMOVUPS Z6, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -15785,7 +16702,7 @@ l8:
 	MOVLQSX 76(AX), DX
 	VMOVUPS Z6, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 84(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1
@@ -15811,6 +16728,16 @@ l2:
 	KMOVW     SI, K1
 	MOVLQSX   8(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z0
+	VMOVAPS   Z0, Z1
+	VMOVAPS   Z0, Z2
+	VMOVAPS   Z0, Z3
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z5
+	VMOVAPS   Z0, Z6
+	VMOVAPS   Z0, Z7
+	MOVLQSX   20(AX), DX
+	CMPQ      DX, $+1
+	JL        l3
 	MOVLQSX   20(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z1
 	MOVLQSX   32(AX), DX
@@ -15825,33 +16752,35 @@ l2:
 	VMOVUPS.Z (CX)(DX*4), K1, Z6
 	MOVLQSX   92(AX), DX
 	VMOVUPS.Z (CX)(DX*4), K1, Z7
-	MOVQ      a+8(FP), CX
-	MOVLQSX   (AX), DX
-	LEAQ      (CX)(DX*4), SI
-	MOVLQSX   12(AX), DX
-	LEAQ      (CX)(DX*4), DI
-	MOVLQSX   24(AX), DX
-	LEAQ      (CX)(DX*4), R8
-	MOVLQSX   36(AX), DX
-	LEAQ      (CX)(DX*4), R9
-	MOVLQSX   48(AX), DX
-	LEAQ      (CX)(DX*4), R10
-	MOVLQSX   60(AX), DX
-	LEAQ      (CX)(DX*4), R11
-	MOVLQSX   72(AX), DX
-	LEAQ      (CX)(DX*4), R12
-	MOVLQSX   84(AX), DX
-	LEAQ      (CX)(DX*4), CX
-	MOVQ      steps+48(FP), DX
-	MOVQ      tail+72(FP), R13
-	MOVQ      $-1, R14
-	BZHIQ     R13, R14, R14
-	KMOVW     R14, K1
-	MOVQ      depth+64(FP), R13
-	CMPQ      R13, $+1
-	JL        l3
 
-l4:
+l3:
+	MOVQ    a+8(FP), CX
+	MOVLQSX (AX), DX
+	LEAQ    (CX)(DX*4), SI
+	MOVLQSX 12(AX), DX
+	LEAQ    (CX)(DX*4), DI
+	MOVLQSX 24(AX), DX
+	LEAQ    (CX)(DX*4), R8
+	MOVLQSX 36(AX), DX
+	LEAQ    (CX)(DX*4), R9
+	MOVLQSX 48(AX), DX
+	LEAQ    (CX)(DX*4), R10
+	MOVLQSX 60(AX), DX
+	LEAQ    (CX)(DX*4), R11
+	MOVLQSX 72(AX), DX
+	LEAQ    (CX)(DX*4), R12
+	MOVLQSX 84(AX), DX
+	LEAQ    (CX)(DX*4), CX
+	MOVQ    steps+48(FP), DX
+	MOVQ    tail+72(FP), R13
+	MOVQ    $-1, R14
+	BZHIQ   R13, R14, R14
+	KMOVW   R14, K1
+	MOVQ    depth+64(FP), R13
+	CMPQ    R13, $+1
+	JL      l4
+
+l5:
 	MOVLQSX   (DX), R14
 	VMOVUPS.Z (SI)(R14*4), K1, Z8
 	VMAXPS    Z0, Z8, Z9
@@ -15888,12 +16817,12 @@ l4:
 	LEAQ      8(DX), DX
 	LEAQ      -1(R13), R13
 	CMPQ      R13, $+1
-	JGE       l4
+	JGE       l5
 
-l3:
+l4:
 	MOVQ      finish+80(FP), CX
 	CMPQ      CX, $+2
-	JL        l5
+	JL        l6
 	MOVQ      tail+72(FP), DX
 	MOVQ      $-1, SI
 	BZHIQ     DX, SI, SI
@@ -15924,9 +16853,9 @@ l3:
 	VMOVUPS.Z (DX)(SI*4), K1, Z8
 	VADDPS    Z8, Z7, Z7
 
-l5:
+l6:
 	CMPQ         CX, $+1
-	JL           l6
+	JL           l7
 	VBROADCASTSS low+88(FP), Z8
 	VBROADCASTSS high+92(FP), Z9
 	VMAXPS       Z0, Z8, Z10
@@ -15946,10 +16875,10 @@ l5:
 	VMAXPS       Z7, Z8, Z8
 	VMINPS       Z8, Z9, Z7
 
-l6:
+l7:
 	MOVQ    tail+72(FP), CX
 	CMPQ    CX, $+16
-	JL      l8
+	JL      l9
 	MOVQ    c+0(FP), CX
 	MOVLQSX 4(AX), DX
 	VMOVUPS Z0, (CX)(DX*4)
@@ -15967,9 +16896,9 @@ l6:
 	VMOVUPS Z6, (CX)(DX*4)
 	MOVLQSX 88(AX), DX
 	VMOVUPS Z7, (CX)(DX*4)
-	JMP     l7
+	JMP     l8
 
-l8:
+l9:
 	MOVQ    tail+72(FP), CX
 	MOVQ    $-1, DX
 	BZHIQ   CX, DX, DX
@@ -15992,7 +16921,7 @@ l8:
 	MOVLQSX 88(AX), DX
 	VMOVUPS Z7, K1, (CX)(DX*4)
 
-l7:
+l8:
 	LEAQ 96(AX), AX
 	LEAQ -1(BX), BX
 	CMPQ BX, $+1

@@ -133,6 +133,10 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -145,6 +149,7 @@ l2:
 	FMOVS (R16), F1
 	B 2(PC)
 	FMOVQ (R16), F1
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -156,8 +161,8 @@ l2:
 	MOVD b+16(FP), R5
 	MOVD depth+64(FP), R6
 	CMP $1, R6
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R7
 	ADD R7<<2, R5, R16
 	FMOVQ 0(R16), F2
@@ -171,11 +176,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R6, R6
 	CMP $1, R6
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -205,9 +210,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F2
 	WORD $0x4e22d421 // V1 = add(1, 2)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V2.S4
 	MOVWU high+92(FP), R16
@@ -224,10 +229,10 @@ l5:
 	WORD $0x6ea3e444 // V4 = greater(2, 3)
 	WORD $0x6e621c64 // V4 = select(3, 2)
 	VMOV V4.B16, V1.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -235,8 +240,8 @@ l6:
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F1, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -264,7 +269,7 @@ l8:
 	FMOVS F1, (R16)
 	B 2(PC)
 	FMOVQ F1, (R16)
-l7:
+l8:
 	ADD $24, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -294,6 +299,11 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -318,6 +328,7 @@ l2:
 	FMOVS (R16), F2
 	B 2(PC)
 	FMOVQ (R16), F2
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -332,8 +343,8 @@ l2:
 	MOVD b+16(FP), R6
 	MOVD depth+64(FP), R7
 	CMP $1, R7
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R8
 	ADD R8<<2, R6, R16
 	FMOVQ 0(R16), F3
@@ -350,11 +361,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R7, R7
 	CMP $1, R7
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -397,9 +408,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F3
 	WORD $0x4e23d442 // V2 = add(2, 3)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V3.S4
 	MOVWU high+92(FP), R16
@@ -422,10 +433,10 @@ l5:
 	WORD $0x6ea4e465 // V5 = greater(3, 4)
 	WORD $0x6e631c85 // V5 = select(4, 3)
 	VMOV V5.B16, V2.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -436,8 +447,8 @@ l6:
 	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -477,7 +488,7 @@ l8:
 	FMOVS F2, (R16)
 	B 2(PC)
 	FMOVQ F2, (R16)
-l7:
+l8:
 	ADD $36, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -507,6 +518,12 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -543,6 +560,7 @@ l2:
 	FMOVS (R16), F3
 	B 2(PC)
 	FMOVQ (R16), F3
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -560,8 +578,8 @@ l2:
 	MOVD b+16(FP), R7
 	MOVD depth+64(FP), R8
 	CMP $1, R8
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R9
 	ADD R9<<2, R7, R16
 	FMOVQ 0(R16), F4
@@ -581,11 +599,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -641,9 +659,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F4
 	WORD $0x4e24d463 // V3 = add(3, 4)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V4.S4
 	MOVWU high+92(FP), R16
@@ -672,10 +690,10 @@ l5:
 	WORD $0x6ea5e486 // V6 = greater(4, 5)
 	WORD $0x6e641ca6 // V6 = select(5, 4)
 	VMOV V6.B16, V3.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -689,8 +707,8 @@ l6:
 	MOVW 40(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F3, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -742,7 +760,7 @@ l8:
 	FMOVS F3, (R16)
 	B 2(PC)
 	FMOVQ F3, (R16)
-l7:
+l8:
 	ADD $48, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -772,6 +790,13 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -820,6 +845,7 @@ l2:
 	FMOVS (R16), F4
 	B 2(PC)
 	FMOVQ (R16), F4
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -840,8 +866,8 @@ l2:
 	MOVD b+16(FP), R8
 	MOVD depth+64(FP), R9
 	CMP $1, R9
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R10
 	ADD R10<<2, R8, R16
 	FMOVQ 0(R16), F5
@@ -864,11 +890,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -937,9 +963,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F5
 	WORD $0x4e25d484 // V4 = add(4, 5)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V5.S4
 	MOVWU high+92(FP), R16
@@ -974,10 +1000,10 @@ l5:
 	WORD $0x6ea6e4a7 // V7 = greater(5, 6)
 	WORD $0x6e651cc7 // V7 = select(6, 5)
 	VMOV V7.B16, V4.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -994,8 +1020,8 @@ l6:
 	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F4, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -1059,7 +1085,7 @@ l8:
 	FMOVS F4, (R16)
 	B 2(PC)
 	FMOVQ F4, (R16)
-l7:
+l8:
 	ADD $60, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -1089,6 +1115,14 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -1149,6 +1183,7 @@ l2:
 	FMOVS (R16), F5
 	B 2(PC)
 	FMOVQ (R16), F5
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -1172,8 +1207,8 @@ l2:
 	MOVD b+16(FP), R9
 	MOVD depth+64(FP), R10
 	CMP $1, R10
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R11
 	ADD R11<<2, R9, R16
 	FMOVQ 0(R16), F6
@@ -1199,11 +1234,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -1285,9 +1320,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F6
 	WORD $0x4e26d4a5 // V5 = add(5, 6)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V6.S4
 	MOVWU high+92(FP), R16
@@ -1328,10 +1363,10 @@ l5:
 	WORD $0x6ea7e4c8 // V8 = greater(6, 7)
 	WORD $0x6e661ce8 // V8 = select(7, 6)
 	VMOV V8.B16, V5.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -1351,8 +1386,8 @@ l6:
 	MOVW 64(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F5, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -1428,7 +1463,7 @@ l8:
 	FMOVS F5, (R16)
 	B 2(PC)
 	FMOVQ F5, (R16)
-l7:
+l8:
 	ADD $72, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -1458,6 +1493,15 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -1530,6 +1574,7 @@ l2:
 	FMOVS (R16), F6
 	B 2(PC)
 	FMOVQ (R16), F6
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -1556,8 +1601,8 @@ l2:
 	MOVD b+16(FP), R10
 	MOVD depth+64(FP), R11
 	CMP $1, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R12
 	ADD R12<<2, R10, R16
 	FMOVQ 0(R16), F7
@@ -1586,11 +1631,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R11, R11
 	CMP $1, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -1685,9 +1730,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F7
 	WORD $0x4e27d4c6 // V6 = add(6, 7)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V7.S4
 	MOVWU high+92(FP), R16
@@ -1734,10 +1779,10 @@ l5:
 	WORD $0x6ea8e4e9 // V9 = greater(7, 8)
 	WORD $0x6e671d09 // V9 = select(8, 7)
 	VMOV V9.B16, V6.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -1760,8 +1805,8 @@ l6:
 	MOVW 76(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F6, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -1849,7 +1894,7 @@ l8:
 	FMOVS F6, (R16)
 	B 2(PC)
 	FMOVQ F6, (R16)
-l7:
+l8:
 	ADD $84, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -1879,6 +1924,16 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -1963,6 +2018,7 @@ l2:
 	FMOVS (R16), F7
 	B 2(PC)
 	FMOVQ (R16), F7
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -1992,8 +2048,8 @@ l2:
 	MOVD b+16(FP), R11
 	MOVD depth+64(FP), R12
 	CMP $1, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R13
 	ADD R13<<2, R11, R16
 	FMOVQ 0(R16), F8
@@ -2025,11 +2081,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R12, R12
 	CMP $1, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -2137,9 +2193,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F8
 	WORD $0x4e28d4e7 // V7 = add(7, 8)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V8.S4
 	MOVWU high+92(FP), R16
@@ -2192,10 +2248,10 @@ l5:
 	WORD $0x6ea9e50a // V10 = greater(8, 9)
 	WORD $0x6e681d2a // V10 = select(9, 8)
 	VMOV V10.B16, V7.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -2221,8 +2277,8 @@ l6:
 	MOVW 88(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F7, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -2322,7 +2378,7 @@ l8:
 	FMOVS F7, (R16)
 	B 2(PC)
 	FMOVQ F7, (R16)
-l7:
+l8:
 	ADD $96, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -2473,21 +2529,26 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
+	FMOVD (R16), F2
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
+	VLD1 (R17), V2.S[2]
 	B 4(PC)
-	FMOVS (R16), F1
+	FMOVS (R16), F2
 	B 2(PC)
-	FMOVQ (R16), F1
+	FMOVQ (R16), F2
+	VMOV V2.B16, V3.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -2500,6 +2561,7 @@ l2:
 	FMOVS (R16), F3
 	B 2(PC)
 	FMOVQ (R16), F3
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -2511,8 +2573,8 @@ l2:
 	MOVD b+16(FP), R5
 	MOVD depth+64(FP), R6
 	CMP $1, R6
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R7
 	ADD R7<<2, R5, R16
 	FMOVQ 0(R16), F4
@@ -2522,19 +2584,19 @@ l4:
 	ADD R7<<2, R4, R16
 	VLD1R (R16), [V6.S4]
 	WORD $0x4e24ccc0 // V0 = addProduct(6, 4)
-	WORD $0x4e25ccc1 // V1 = addProduct(6, 5)
+	WORD $0x4e25ccc2 // V2 = addProduct(6, 5)
 	ADD R7<<2, R2, R16
 	VLD1R (R16), [V6.S4]
-	WORD $0x4e24ccc2 // V2 = addProduct(6, 4)
+	WORD $0x4e24ccc1 // V1 = addProduct(6, 4)
 	WORD $0x4e25ccc3 // V3 = addProduct(6, 5)
 	ADD $8, R3, R3
 	ADD $-1, R6, R6
 	CMP $1, R6
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -2554,11 +2616,11 @@ l3:
 	FMOVS (R16), F4
 	B 2(PC)
 	FMOVQ (R16), F4
-	WORD $0x4e24d421 // V1 = add(1, 4)
+	WORD $0x4e24d442 // V2 = add(2, 4)
 	MOVW 16(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F4
-	WORD $0x4e24d442 // V2 = add(2, 4)
+	WORD $0x4e24d421 // V1 = add(1, 4)
 	ADD R5<<2, R4, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -2572,9 +2634,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F4
 	WORD $0x4e24d463 // V3 = add(3, 4)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V4.S4
 	MOVWU high+92(FP), R16
@@ -2585,41 +2647,41 @@ l5:
 	WORD $0x6ea5e4e6 // V6 = greater(7, 5)
 	WORD $0x6e671ca6 // V6 = select(5, 7)
 	VMOV V6.B16, V0.B16
-	WORD $0x6ea1e486 // V6 = greater(4, 1)
-	WORD $0x6e611c86 // V6 = select(4, 1)
-	VMOV V6.B16, V7.B16
-	WORD $0x6ea5e4e6 // V6 = greater(7, 5)
-	WORD $0x6e671ca6 // V6 = select(5, 7)
-	VMOV V6.B16, V1.B16
 	WORD $0x6ea2e486 // V6 = greater(4, 2)
 	WORD $0x6e621c86 // V6 = select(4, 2)
 	VMOV V6.B16, V7.B16
 	WORD $0x6ea5e4e6 // V6 = greater(7, 5)
 	WORD $0x6e671ca6 // V6 = select(5, 7)
 	VMOV V6.B16, V2.B16
+	WORD $0x6ea1e486 // V6 = greater(4, 1)
+	WORD $0x6e611c86 // V6 = select(4, 1)
+	VMOV V6.B16, V7.B16
+	WORD $0x6ea5e4e6 // V6 = greater(7, 5)
+	WORD $0x6e671ca6 // V6 = select(5, 7)
+	VMOV V6.B16, V1.B16
 	WORD $0x6ea3e486 // V6 = greater(4, 3)
 	WORD $0x6e631c86 // V6 = select(4, 3)
 	VMOV V6.B16, V4.B16
 	WORD $0x6ea5e486 // V6 = greater(4, 5)
 	WORD $0x6e641ca6 // V6 = select(5, 4)
 	VMOV V6.B16, V3.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F2, 16(R16)
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F2, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F3, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -2630,17 +2692,17 @@ l8:
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
+	FMOVD F2, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
+	VST1 V2.S[2], (R17)
 	B 4(PC)
-	FMOVS F1, (R16)
+	FMOVS F2, (R16)
 	B 2(PC)
-	FMOVQ F1, (R16)
+	FMOVQ F2, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -2653,7 +2715,7 @@ l8:
 	FMOVS F3, (R16)
 	B 2(PC)
 	FMOVQ F3, (R16)
-l7:
+l8:
 	ADD $24, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -2674,21 +2736,8 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
-	B 4(PC)
-	FMOVS (R16), F1
-	B 2(PC)
-	FMOVQ (R16), F1
-	MOVW 20(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -2701,9 +2750,29 @@ l2:
 	FMOVS (R16), F3
 	B 2(PC)
 	FMOVQ (R16), F3
+	VMOV V3.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
+	MOVW 20(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F1
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F4
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V4.S[2]
+	B 4(PC)
+	FMOVS (R16), F4
+	B 2(PC)
+	FMOVQ (R16), F4
 	MOVW 32(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
+	FMOVQ 0(R16), F2
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -2716,6 +2785,7 @@ l2:
 	FMOVS (R16), F5
 	B 2(PC)
 	FMOVQ (R16), F5
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -2730,8 +2800,8 @@ l2:
 	MOVD b+16(FP), R6
 	MOVD depth+64(FP), R7
 	CMP $1, R7
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R8
 	ADD R8<<2, R6, R16
 	FMOVQ 0(R16), F6
@@ -2741,23 +2811,23 @@ l4:
 	ADD R8<<2, R4, R16
 	VLD1R (R16), [V8.S4]
 	WORD $0x4e26cd00 // V0 = addProduct(8, 6)
-	WORD $0x4e27cd01 // V1 = addProduct(8, 7)
+	WORD $0x4e27cd03 // V3 = addProduct(8, 7)
 	ADD R8<<2, R5, R16
 	VLD1R (R16), [V8.S4]
-	WORD $0x4e26cd02 // V2 = addProduct(8, 6)
-	WORD $0x4e27cd03 // V3 = addProduct(8, 7)
+	WORD $0x4e26cd01 // V1 = addProduct(8, 6)
+	WORD $0x4e27cd04 // V4 = addProduct(8, 7)
 	ADD R8<<2, R2, R16
 	VLD1R (R16), [V8.S4]
-	WORD $0x4e26cd04 // V4 = addProduct(8, 6)
+	WORD $0x4e26cd02 // V2 = addProduct(8, 6)
 	WORD $0x4e27cd05 // V5 = addProduct(8, 7)
 	ADD $8, R3, R3
 	ADD $-1, R7, R7
 	CMP $1, R7
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -2777,8 +2847,25 @@ l3:
 	FMOVS (R16), F6
 	B 2(PC)
 	FMOVQ (R16), F6
-	WORD $0x4e26d421 // V1 = add(1, 6)
+	WORD $0x4e26d463 // V3 = add(3, 6)
 	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F6
+	WORD $0x4e26d421 // V1 = add(1, 6)
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F6
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V6.S[2]
+	B 4(PC)
+	FMOVS (R16), F6
+	B 2(PC)
+	FMOVQ (R16), F6
+	WORD $0x4e26d484 // V4 = add(4, 6)
+	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d442 // V2 = add(2, 6)
@@ -2794,27 +2881,10 @@ l3:
 	FMOVS (R16), F6
 	B 2(PC)
 	FMOVQ (R16), F6
-	WORD $0x4e26d463 // V3 = add(3, 6)
-	MOVW 28(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F6
-	WORD $0x4e26d484 // V4 = add(4, 6)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F6
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V6.S[2]
-	B 4(PC)
-	FMOVS (R16), F6
-	B 2(PC)
-	FMOVQ (R16), F6
 	WORD $0x4e26d4a5 // V5 = add(5, 6)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V6.S4
 	MOVWU high+92(FP), R16
@@ -2825,79 +2895,64 @@ l5:
 	WORD $0x6ea7e528 // V8 = greater(9, 7)
 	WORD $0x6e691ce8 // V8 = select(7, 9)
 	VMOV V8.B16, V0.B16
-	WORD $0x6ea1e4c8 // V8 = greater(6, 1)
-	WORD $0x6e611cc8 // V8 = select(6, 1)
-	VMOV V8.B16, V9.B16
-	WORD $0x6ea7e528 // V8 = greater(9, 7)
-	WORD $0x6e691ce8 // V8 = select(7, 9)
-	VMOV V8.B16, V1.B16
-	WORD $0x6ea2e4c8 // V8 = greater(6, 2)
-	WORD $0x6e621cc8 // V8 = select(6, 2)
-	VMOV V8.B16, V9.B16
-	WORD $0x6ea7e528 // V8 = greater(9, 7)
-	WORD $0x6e691ce8 // V8 = select(7, 9)
-	VMOV V8.B16, V2.B16
 	WORD $0x6ea3e4c8 // V8 = greater(6, 3)
 	WORD $0x6e631cc8 // V8 = select(6, 3)
 	VMOV V8.B16, V9.B16
 	WORD $0x6ea7e528 // V8 = greater(9, 7)
 	WORD $0x6e691ce8 // V8 = select(7, 9)
 	VMOV V8.B16, V3.B16
+	WORD $0x6ea1e4c8 // V8 = greater(6, 1)
+	WORD $0x6e611cc8 // V8 = select(6, 1)
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea7e528 // V8 = greater(9, 7)
+	WORD $0x6e691ce8 // V8 = select(7, 9)
+	VMOV V8.B16, V1.B16
 	WORD $0x6ea4e4c8 // V8 = greater(6, 4)
 	WORD $0x6e641cc8 // V8 = select(6, 4)
 	VMOV V8.B16, V9.B16
 	WORD $0x6ea7e528 // V8 = greater(9, 7)
 	WORD $0x6e691ce8 // V8 = select(7, 9)
 	VMOV V8.B16, V4.B16
+	WORD $0x6ea2e4c8 // V8 = greater(6, 2)
+	WORD $0x6e621cc8 // V8 = select(6, 2)
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea7e528 // V8 = greater(9, 7)
+	WORD $0x6e691ce8 // V8 = select(7, 9)
+	VMOV V8.B16, V2.B16
 	WORD $0x6ea5e4c8 // V8 = greater(6, 5)
 	WORD $0x6e651cc8 // V8 = select(6, 5)
 	VMOV V8.B16, V6.B16
 	WORD $0x6ea7e4c8 // V8 = greater(6, 7)
 	WORD $0x6e661ce8 // V8 = select(7, 6)
 	VMOV V8.B16, V5.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F3, 16(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F4, 16(R16)
+	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 16(R16)
-	MOVW 28(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F4, 0(R16)
-	ADD R3<<2, R2, R16
 	FMOVQ F5, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
 	MOVW 4(R0), R4
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
-	B 4(PC)
-	FMOVS F1, (R16)
-	B 2(PC)
-	FMOVQ F1, (R16)
-	MOVW 16(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -2910,9 +2965,24 @@ l8:
 	FMOVS F3, (R16)
 	B 2(PC)
 	FMOVQ F3, (R16)
+	MOVW 16(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F1, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F4, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V4.S[2], (R17)
+	B 4(PC)
+	FMOVS F4, (R16)
+	B 2(PC)
+	FMOVQ F4, (R16)
 	MOVW 28(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -2925,7 +2995,7 @@ l8:
 	FMOVS F5, (R16)
 	B 2(PC)
 	FMOVQ F5, (R16)
-l7:
+l8:
 	ADD $36, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -2946,36 +3016,30 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
+	FMOVD (R16), F4
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
+	VLD1 (R17), V4.S[2]
 	B 4(PC)
-	FMOVS (R16), F1
+	FMOVS (R16), F4
 	B 2(PC)
-	FMOVQ (R16), F1
+	FMOVQ (R16), F4
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
-	B 4(PC)
-	FMOVS (R16), F3
-	B 2(PC)
-	FMOVQ (R16), F3
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -2988,9 +3052,24 @@ l2:
 	FMOVS (R16), F5
 	B 2(PC)
 	FMOVQ (R16), F5
+	MOVW 32(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F2
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F6
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V6.S[2]
+	B 4(PC)
+	FMOVS (R16), F6
+	B 2(PC)
+	FMOVQ (R16), F6
 	MOVW 44(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
+	FMOVQ 0(R16), F3
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -3003,6 +3082,7 @@ l2:
 	FMOVS (R16), F7
 	B 2(PC)
 	FMOVQ (R16), F7
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -3020,8 +3100,8 @@ l2:
 	MOVD b+16(FP), R7
 	MOVD depth+64(FP), R8
 	CMP $1, R8
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R9
 	ADD R9<<2, R7, R16
 	FMOVQ 0(R16), F8
@@ -3031,27 +3111,27 @@ l4:
 	ADD R9<<2, R4, R16
 	VLD1R (R16), [V10.S4]
 	WORD $0x4e28cd40 // V0 = addProduct(10, 8)
-	WORD $0x4e29cd41 // V1 = addProduct(10, 9)
+	WORD $0x4e29cd44 // V4 = addProduct(10, 9)
 	ADD R9<<2, R5, R16
 	VLD1R (R16), [V10.S4]
-	WORD $0x4e28cd42 // V2 = addProduct(10, 8)
-	WORD $0x4e29cd43 // V3 = addProduct(10, 9)
+	WORD $0x4e28cd41 // V1 = addProduct(10, 8)
+	WORD $0x4e29cd45 // V5 = addProduct(10, 9)
 	ADD R9<<2, R6, R16
 	VLD1R (R16), [V10.S4]
-	WORD $0x4e28cd44 // V4 = addProduct(10, 8)
-	WORD $0x4e29cd45 // V5 = addProduct(10, 9)
+	WORD $0x4e28cd42 // V2 = addProduct(10, 8)
+	WORD $0x4e29cd46 // V6 = addProduct(10, 9)
 	ADD R9<<2, R2, R16
 	VLD1R (R16), [V10.S4]
-	WORD $0x4e28cd46 // V6 = addProduct(10, 8)
+	WORD $0x4e28cd43 // V3 = addProduct(10, 8)
 	WORD $0x4e29cd47 // V7 = addProduct(10, 9)
 	ADD $8, R3, R3
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -3071,8 +3151,25 @@ l3:
 	FMOVS (R16), F8
 	B 2(PC)
 	FMOVQ (R16), F8
-	WORD $0x4e28d421 // V1 = add(1, 8)
+	WORD $0x4e28d484 // V4 = add(4, 8)
 	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F8
+	WORD $0x4e28d421 // V1 = add(1, 8)
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R16), F8
+	B 2(PC)
+	FMOVQ (R16), F8
+	WORD $0x4e28d4a5 // V5 = add(5, 8)
+	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F8
 	WORD $0x4e28d442 // V2 = add(2, 8)
@@ -3088,28 +3185,11 @@ l3:
 	FMOVS (R16), F8
 	B 2(PC)
 	FMOVQ (R16), F8
-	WORD $0x4e28d463 // V3 = add(3, 8)
-	MOVW 28(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F8
-	WORD $0x4e28d484 // V4 = add(4, 8)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F8
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V8.S[2]
-	B 4(PC)
-	FMOVS (R16), F8
-	B 2(PC)
-	FMOVQ (R16), F8
-	WORD $0x4e28d4a5 // V5 = add(5, 8)
+	WORD $0x4e28d4c6 // V6 = add(6, 8)
 	MOVW 40(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F8
-	WORD $0x4e28d4c6 // V6 = add(6, 8)
+	WORD $0x4e28d463 // V3 = add(3, 8)
 	ADD R5<<2, R4, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -3123,9 +3203,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F8
 	WORD $0x4e28d4e7 // V7 = add(7, 8)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V8.S4
 	MOVWU high+92(FP), R16
@@ -3136,75 +3216,75 @@ l5:
 	WORD $0x6ea9e56a // V10 = greater(11, 9)
 	WORD $0x6e6b1d2a // V10 = select(9, 11)
 	VMOV V10.B16, V0.B16
-	WORD $0x6ea1e50a // V10 = greater(8, 1)
-	WORD $0x6e611d0a // V10 = select(8, 1)
-	VMOV V10.B16, V11.B16
-	WORD $0x6ea9e56a // V10 = greater(11, 9)
-	WORD $0x6e6b1d2a // V10 = select(9, 11)
-	VMOV V10.B16, V1.B16
-	WORD $0x6ea2e50a // V10 = greater(8, 2)
-	WORD $0x6e621d0a // V10 = select(8, 2)
-	VMOV V10.B16, V11.B16
-	WORD $0x6ea9e56a // V10 = greater(11, 9)
-	WORD $0x6e6b1d2a // V10 = select(9, 11)
-	VMOV V10.B16, V2.B16
-	WORD $0x6ea3e50a // V10 = greater(8, 3)
-	WORD $0x6e631d0a // V10 = select(8, 3)
-	VMOV V10.B16, V11.B16
-	WORD $0x6ea9e56a // V10 = greater(11, 9)
-	WORD $0x6e6b1d2a // V10 = select(9, 11)
-	VMOV V10.B16, V3.B16
 	WORD $0x6ea4e50a // V10 = greater(8, 4)
 	WORD $0x6e641d0a // V10 = select(8, 4)
 	VMOV V10.B16, V11.B16
 	WORD $0x6ea9e56a // V10 = greater(11, 9)
 	WORD $0x6e6b1d2a // V10 = select(9, 11)
 	VMOV V10.B16, V4.B16
+	WORD $0x6ea1e50a // V10 = greater(8, 1)
+	WORD $0x6e611d0a // V10 = select(8, 1)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V1.B16
 	WORD $0x6ea5e50a // V10 = greater(8, 5)
 	WORD $0x6e651d0a // V10 = select(8, 5)
 	VMOV V10.B16, V11.B16
 	WORD $0x6ea9e56a // V10 = greater(11, 9)
 	WORD $0x6e6b1d2a // V10 = select(9, 11)
 	VMOV V10.B16, V5.B16
+	WORD $0x6ea2e50a // V10 = greater(8, 2)
+	WORD $0x6e621d0a // V10 = select(8, 2)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V2.B16
 	WORD $0x6ea6e50a // V10 = greater(8, 6)
 	WORD $0x6e661d0a // V10 = select(8, 6)
 	VMOV V10.B16, V11.B16
 	WORD $0x6ea9e56a // V10 = greater(11, 9)
 	WORD $0x6e6b1d2a // V10 = select(9, 11)
 	VMOV V10.B16, V6.B16
+	WORD $0x6ea3e50a // V10 = greater(8, 3)
+	WORD $0x6e631d0a // V10 = select(8, 3)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V3.B16
 	WORD $0x6ea7e50a // V10 = greater(8, 7)
 	WORD $0x6e671d0a // V10 = select(8, 7)
 	VMOV V10.B16, V8.B16
 	WORD $0x6ea9e50a // V10 = greater(8, 9)
 	WORD $0x6e681d2a // V10 = select(9, 8)
 	VMOV V10.B16, V7.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F4, 16(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F5, 16(R16)
+	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 16(R16)
-	MOVW 28(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F4, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
+	FMOVQ F6, 16(R16)
 	MOVW 40(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F3, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F7, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -3215,32 +3295,17 @@ l8:
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
+	FMOVD F4, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
+	VST1 V4.S[2], (R17)
 	B 4(PC)
-	FMOVS F1, (R16)
+	FMOVS F4, (R16)
 	B 2(PC)
-	FMOVQ F1, (R16)
+	FMOVQ F4, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
-	B 4(PC)
-	FMOVS F3, (R16)
-	B 2(PC)
-	FMOVQ F3, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -3253,9 +3318,24 @@ l8:
 	FMOVS F5, (R16)
 	B 2(PC)
 	FMOVQ F5, (R16)
+	MOVW 28(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F2, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F6, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V6.S[2], (R17)
+	B 4(PC)
+	FMOVS F6, (R16)
+	B 2(PC)
+	FMOVQ F6, (R16)
 	MOVW 40(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F3, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -3268,7 +3348,7 @@ l8:
 	FMOVS F7, (R16)
 	B 2(PC)
 	FMOVQ F7, (R16)
-l7:
+l8:
 	ADD $48, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -3289,36 +3369,10 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
-	B 4(PC)
-	FMOVS (R16), F1
-	B 2(PC)
-	FMOVQ (R16), F1
-	MOVW 20(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
-	B 4(PC)
-	FMOVS (R16), F3
-	B 2(PC)
-	FMOVQ (R16), F3
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -3331,9 +3385,31 @@ l2:
 	FMOVS (R16), F5
 	B 2(PC)
 	FMOVQ (R16), F5
-	MOVW 44(R0), R4
+	VMOV V5.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	VMOV V5.B16, V9.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
+	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
+	FMOVQ 0(R16), F1
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F6
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V6.S[2]
+	B 4(PC)
+	FMOVS (R16), F6
+	B 2(PC)
+	FMOVQ (R16), F6
+	MOVW 32(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F2
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -3346,9 +3422,24 @@ l2:
 	FMOVS (R16), F7
 	B 2(PC)
 	FMOVQ (R16), F7
+	MOVW 44(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F3
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R16), F8
+	B 2(PC)
+	FMOVQ (R16), F8
 	MOVW 56(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F8
+	FMOVQ 0(R16), F4
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -3361,6 +3452,7 @@ l2:
 	FMOVS (R16), F9
 	B 2(PC)
 	FMOVQ (R16), F9
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -3381,8 +3473,8 @@ l2:
 	MOVD b+16(FP), R8
 	MOVD depth+64(FP), R9
 	CMP $1, R9
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R10
 	ADD R10<<2, R8, R16
 	FMOVQ 0(R16), F10
@@ -3392,31 +3484,31 @@ l4:
 	ADD R10<<2, R4, R16
 	VLD1R (R16), [V12.S4]
 	WORD $0x4e2acd80 // V0 = addProduct(12, 10)
-	WORD $0x4e2bcd81 // V1 = addProduct(12, 11)
+	WORD $0x4e2bcd85 // V5 = addProduct(12, 11)
 	ADD R10<<2, R5, R16
 	VLD1R (R16), [V12.S4]
-	WORD $0x4e2acd82 // V2 = addProduct(12, 10)
-	WORD $0x4e2bcd83 // V3 = addProduct(12, 11)
+	WORD $0x4e2acd81 // V1 = addProduct(12, 10)
+	WORD $0x4e2bcd86 // V6 = addProduct(12, 11)
 	ADD R10<<2, R6, R16
 	VLD1R (R16), [V12.S4]
-	WORD $0x4e2acd84 // V4 = addProduct(12, 10)
-	WORD $0x4e2bcd85 // V5 = addProduct(12, 11)
+	WORD $0x4e2acd82 // V2 = addProduct(12, 10)
+	WORD $0x4e2bcd87 // V7 = addProduct(12, 11)
 	ADD R10<<2, R7, R16
 	VLD1R (R16), [V12.S4]
-	WORD $0x4e2acd86 // V6 = addProduct(12, 10)
-	WORD $0x4e2bcd87 // V7 = addProduct(12, 11)
+	WORD $0x4e2acd83 // V3 = addProduct(12, 10)
+	WORD $0x4e2bcd88 // V8 = addProduct(12, 11)
 	ADD R10<<2, R2, R16
 	VLD1R (R16), [V12.S4]
-	WORD $0x4e2acd88 // V8 = addProduct(12, 10)
+	WORD $0x4e2acd84 // V4 = addProduct(12, 10)
 	WORD $0x4e2bcd89 // V9 = addProduct(12, 11)
 	ADD $8, R3, R3
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -3436,8 +3528,25 @@ l3:
 	FMOVS (R16), F10
 	B 2(PC)
 	FMOVQ (R16), F10
-	WORD $0x4e2ad421 // V1 = add(1, 10)
+	WORD $0x4e2ad4a5 // V5 = add(5, 10)
 	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F10
+	WORD $0x4e2ad421 // V1 = add(1, 10)
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
+	WORD $0x4e2ad4c6 // V6 = add(6, 10)
+	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F10
 	WORD $0x4e2ad442 // V2 = add(2, 10)
@@ -3453,8 +3562,25 @@ l3:
 	FMOVS (R16), F10
 	B 2(PC)
 	FMOVQ (R16), F10
+	WORD $0x4e2ad4e7 // V7 = add(7, 10)
+	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F10
 	WORD $0x4e2ad463 // V3 = add(3, 10)
-	MOVW 28(R0), R5
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
+	WORD $0x4e2ad508 // V8 = add(8, 10)
+	MOVW 52(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F10
 	WORD $0x4e2ad484 // V4 = add(4, 10)
@@ -3470,44 +3596,10 @@ l3:
 	FMOVS (R16), F10
 	B 2(PC)
 	FMOVQ (R16), F10
-	WORD $0x4e2ad4a5 // V5 = add(5, 10)
-	MOVW 40(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F10
-	WORD $0x4e2ad4c6 // V6 = add(6, 10)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F10
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V10.S[2]
-	B 4(PC)
-	FMOVS (R16), F10
-	B 2(PC)
-	FMOVQ (R16), F10
-	WORD $0x4e2ad4e7 // V7 = add(7, 10)
-	MOVW 52(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F10
-	WORD $0x4e2ad508 // V8 = add(8, 10)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F10
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V10.S[2]
-	B 4(PC)
-	FMOVS (R16), F10
-	B 2(PC)
-	FMOVQ (R16), F10
 	WORD $0x4e2ad529 // V9 = add(9, 10)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V10.S4
 	MOVWU high+92(FP), R16
@@ -3518,128 +3610,98 @@ l5:
 	WORD $0x6eabe5ac // V12 = greater(13, 11)
 	WORD $0x6e6d1d6c // V12 = select(11, 13)
 	VMOV V12.B16, V0.B16
-	WORD $0x6ea1e54c // V12 = greater(10, 1)
-	WORD $0x6e611d4c // V12 = select(10, 1)
-	VMOV V12.B16, V13.B16
-	WORD $0x6eabe5ac // V12 = greater(13, 11)
-	WORD $0x6e6d1d6c // V12 = select(11, 13)
-	VMOV V12.B16, V1.B16
-	WORD $0x6ea2e54c // V12 = greater(10, 2)
-	WORD $0x6e621d4c // V12 = select(10, 2)
-	VMOV V12.B16, V13.B16
-	WORD $0x6eabe5ac // V12 = greater(13, 11)
-	WORD $0x6e6d1d6c // V12 = select(11, 13)
-	VMOV V12.B16, V2.B16
-	WORD $0x6ea3e54c // V12 = greater(10, 3)
-	WORD $0x6e631d4c // V12 = select(10, 3)
-	VMOV V12.B16, V13.B16
-	WORD $0x6eabe5ac // V12 = greater(13, 11)
-	WORD $0x6e6d1d6c // V12 = select(11, 13)
-	VMOV V12.B16, V3.B16
-	WORD $0x6ea4e54c // V12 = greater(10, 4)
-	WORD $0x6e641d4c // V12 = select(10, 4)
-	VMOV V12.B16, V13.B16
-	WORD $0x6eabe5ac // V12 = greater(13, 11)
-	WORD $0x6e6d1d6c // V12 = select(11, 13)
-	VMOV V12.B16, V4.B16
 	WORD $0x6ea5e54c // V12 = greater(10, 5)
 	WORD $0x6e651d4c // V12 = select(10, 5)
 	VMOV V12.B16, V13.B16
 	WORD $0x6eabe5ac // V12 = greater(13, 11)
 	WORD $0x6e6d1d6c // V12 = select(11, 13)
 	VMOV V12.B16, V5.B16
+	WORD $0x6ea1e54c // V12 = greater(10, 1)
+	WORD $0x6e611d4c // V12 = select(10, 1)
+	VMOV V12.B16, V13.B16
+	WORD $0x6eabe5ac // V12 = greater(13, 11)
+	WORD $0x6e6d1d6c // V12 = select(11, 13)
+	VMOV V12.B16, V1.B16
 	WORD $0x6ea6e54c // V12 = greater(10, 6)
 	WORD $0x6e661d4c // V12 = select(10, 6)
 	VMOV V12.B16, V13.B16
 	WORD $0x6eabe5ac // V12 = greater(13, 11)
 	WORD $0x6e6d1d6c // V12 = select(11, 13)
 	VMOV V12.B16, V6.B16
+	WORD $0x6ea2e54c // V12 = greater(10, 2)
+	WORD $0x6e621d4c // V12 = select(10, 2)
+	VMOV V12.B16, V13.B16
+	WORD $0x6eabe5ac // V12 = greater(13, 11)
+	WORD $0x6e6d1d6c // V12 = select(11, 13)
+	VMOV V12.B16, V2.B16
 	WORD $0x6ea7e54c // V12 = greater(10, 7)
 	WORD $0x6e671d4c // V12 = select(10, 7)
 	VMOV V12.B16, V13.B16
 	WORD $0x6eabe5ac // V12 = greater(13, 11)
 	WORD $0x6e6d1d6c // V12 = select(11, 13)
 	VMOV V12.B16, V7.B16
+	WORD $0x6ea3e54c // V12 = greater(10, 3)
+	WORD $0x6e631d4c // V12 = select(10, 3)
+	VMOV V12.B16, V13.B16
+	WORD $0x6eabe5ac // V12 = greater(13, 11)
+	WORD $0x6e6d1d6c // V12 = select(11, 13)
+	VMOV V12.B16, V3.B16
 	WORD $0x6ea8e54c // V12 = greater(10, 8)
 	WORD $0x6e681d4c // V12 = select(10, 8)
 	VMOV V12.B16, V13.B16
 	WORD $0x6eabe5ac // V12 = greater(13, 11)
 	WORD $0x6e6d1d6c // V12 = select(11, 13)
 	VMOV V12.B16, V8.B16
+	WORD $0x6ea4e54c // V12 = greater(10, 4)
+	WORD $0x6e641d4c // V12 = select(10, 4)
+	VMOV V12.B16, V13.B16
+	WORD $0x6eabe5ac // V12 = greater(13, 11)
+	WORD $0x6e6d1d6c // V12 = select(11, 13)
+	VMOV V12.B16, V4.B16
 	WORD $0x6ea9e54c // V12 = greater(10, 9)
 	WORD $0x6e691d4c // V12 = select(10, 9)
 	VMOV V12.B16, V10.B16
 	WORD $0x6eabe54c // V12 = greater(10, 11)
 	WORD $0x6e6a1d6c // V12 = select(11, 10)
 	VMOV V12.B16, V9.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F5, 16(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F6, 16(R16)
+	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 16(R16)
-	MOVW 28(R0), R3
+	FMOVQ F7, 16(R16)
+	MOVW 40(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F3, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F8, 16(R16)
+	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F4, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
-	MOVW 40(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F6, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F7, 16(R16)
-	MOVW 52(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F8, 0(R16)
-	ADD R3<<2, R2, R16
 	FMOVQ F9, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
 	MOVW 4(R0), R4
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
-	B 4(PC)
-	FMOVS F1, (R16)
-	B 2(PC)
-	FMOVQ F1, (R16)
-	MOVW 16(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
-	B 4(PC)
-	FMOVS F3, (R16)
-	B 2(PC)
-	FMOVQ F3, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -3652,9 +3714,24 @@ l8:
 	FMOVS F5, (R16)
 	B 2(PC)
 	FMOVQ F5, (R16)
-	MOVW 40(R0), R4
+	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F1, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F6, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V6.S[2], (R17)
+	B 4(PC)
+	FMOVS F6, (R16)
+	B 2(PC)
+	FMOVQ F6, (R16)
+	MOVW 28(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -3667,9 +3744,24 @@ l8:
 	FMOVS F7, (R16)
 	B 2(PC)
 	FMOVQ F7, (R16)
+	MOVW 40(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F3, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F8, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V8.S[2], (R17)
+	B 4(PC)
+	FMOVS F8, (R16)
+	B 2(PC)
+	FMOVQ F8, (R16)
 	MOVW 52(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F4, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -3682,7 +3774,7 @@ l8:
 	FMOVS F9, (R16)
 	B 2(PC)
 	FMOVQ F9, (R16)
-l7:
+l8:
 	ADD $60, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -3703,51 +3795,34 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
+	FMOVD (R16), F6
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
+	VLD1 (R17), V6.S[2]
 	B 4(PC)
-	FMOVS (R16), F1
+	FMOVS (R16), F6
 	B 2(PC)
-	FMOVQ (R16), F1
+	FMOVQ (R16), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V8.B16
+	VMOV V6.B16, V9.B16
+	VMOV V6.B16, V10.B16
+	VMOV V6.B16, V11.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
-	B 4(PC)
-	FMOVS (R16), F3
-	B 2(PC)
-	FMOVQ (R16), F3
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F5
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V5.S[2]
-	B 4(PC)
-	FMOVS (R16), F5
-	B 2(PC)
-	FMOVQ (R16), F5
-	MOVW 44(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -3760,9 +3835,24 @@ l2:
 	FMOVS (R16), F7
 	B 2(PC)
 	FMOVQ (R16), F7
-	MOVW 56(R0), R4
+	MOVW 32(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F8
+	FMOVQ 0(R16), F2
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R16), F8
+	B 2(PC)
+	FMOVQ (R16), F8
+	MOVW 44(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F3
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -3775,9 +3865,24 @@ l2:
 	FMOVS (R16), F9
 	B 2(PC)
 	FMOVQ (R16), F9
+	MOVW 56(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F4
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
 	MOVW 68(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F10
+	FMOVQ 0(R16), F5
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -3790,6 +3895,7 @@ l2:
 	FMOVS (R16), F11
 	B 2(PC)
 	FMOVQ (R16), F11
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -3813,8 +3919,8 @@ l2:
 	MOVD b+16(FP), R9
 	MOVD depth+64(FP), R10
 	CMP $1, R10
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R11
 	ADD R11<<2, R9, R16
 	FMOVQ 0(R16), F12
@@ -3824,35 +3930,35 @@ l4:
 	ADD R11<<2, R4, R16
 	VLD1R (R16), [V14.S4]
 	WORD $0x4e2ccdc0 // V0 = addProduct(14, 12)
-	WORD $0x4e2dcdc1 // V1 = addProduct(14, 13)
+	WORD $0x4e2dcdc6 // V6 = addProduct(14, 13)
 	ADD R11<<2, R5, R16
 	VLD1R (R16), [V14.S4]
-	WORD $0x4e2ccdc2 // V2 = addProduct(14, 12)
-	WORD $0x4e2dcdc3 // V3 = addProduct(14, 13)
+	WORD $0x4e2ccdc1 // V1 = addProduct(14, 12)
+	WORD $0x4e2dcdc7 // V7 = addProduct(14, 13)
 	ADD R11<<2, R6, R16
 	VLD1R (R16), [V14.S4]
-	WORD $0x4e2ccdc4 // V4 = addProduct(14, 12)
-	WORD $0x4e2dcdc5 // V5 = addProduct(14, 13)
+	WORD $0x4e2ccdc2 // V2 = addProduct(14, 12)
+	WORD $0x4e2dcdc8 // V8 = addProduct(14, 13)
 	ADD R11<<2, R7, R16
 	VLD1R (R16), [V14.S4]
-	WORD $0x4e2ccdc6 // V6 = addProduct(14, 12)
-	WORD $0x4e2dcdc7 // V7 = addProduct(14, 13)
+	WORD $0x4e2ccdc3 // V3 = addProduct(14, 12)
+	WORD $0x4e2dcdc9 // V9 = addProduct(14, 13)
 	ADD R11<<2, R8, R16
 	VLD1R (R16), [V14.S4]
-	WORD $0x4e2ccdc8 // V8 = addProduct(14, 12)
-	WORD $0x4e2dcdc9 // V9 = addProduct(14, 13)
+	WORD $0x4e2ccdc4 // V4 = addProduct(14, 12)
+	WORD $0x4e2dcdca // V10 = addProduct(14, 13)
 	ADD R11<<2, R2, R16
 	VLD1R (R16), [V14.S4]
-	WORD $0x4e2ccdca // V10 = addProduct(14, 12)
+	WORD $0x4e2ccdc5 // V5 = addProduct(14, 12)
 	WORD $0x4e2dcdcb // V11 = addProduct(14, 13)
 	ADD $8, R3, R3
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -3872,8 +3978,25 @@ l3:
 	FMOVS (R16), F12
 	B 2(PC)
 	FMOVQ (R16), F12
-	WORD $0x4e2cd421 // V1 = add(1, 12)
+	WORD $0x4e2cd4c6 // V6 = add(6, 12)
 	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e2cd421 // V1 = add(1, 12)
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
+	WORD $0x4e2cd4e7 // V7 = add(7, 12)
+	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd442 // V2 = add(2, 12)
@@ -3889,8 +4012,25 @@ l3:
 	FMOVS (R16), F12
 	B 2(PC)
 	FMOVQ (R16), F12
+	WORD $0x4e2cd508 // V8 = add(8, 12)
+	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F12
 	WORD $0x4e2cd463 // V3 = add(3, 12)
-	MOVW 28(R0), R5
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
+	WORD $0x4e2cd529 // V9 = add(9, 12)
+	MOVW 52(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd484 // V4 = add(4, 12)
@@ -3906,45 +4046,11 @@ l3:
 	FMOVS (R16), F12
 	B 2(PC)
 	FMOVQ (R16), F12
-	WORD $0x4e2cd4a5 // V5 = add(5, 12)
-	MOVW 40(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F12
-	WORD $0x4e2cd4c6 // V6 = add(6, 12)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F12
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V12.S[2]
-	B 4(PC)
-	FMOVS (R16), F12
-	B 2(PC)
-	FMOVQ (R16), F12
-	WORD $0x4e2cd4e7 // V7 = add(7, 12)
-	MOVW 52(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F12
-	WORD $0x4e2cd508 // V8 = add(8, 12)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F12
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V12.S[2]
-	B 4(PC)
-	FMOVS (R16), F12
-	B 2(PC)
-	FMOVQ (R16), F12
-	WORD $0x4e2cd529 // V9 = add(9, 12)
+	WORD $0x4e2cd54a // V10 = add(10, 12)
 	MOVW 64(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F12
-	WORD $0x4e2cd54a // V10 = add(10, 12)
+	WORD $0x4e2cd4a5 // V5 = add(5, 12)
 	ADD R5<<2, R4, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -3958,9 +4064,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F12
 	WORD $0x4e2cd56b // V11 = add(11, 12)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V12.S4
 	MOVWU high+92(FP), R16
@@ -3971,109 +4077,109 @@ l5:
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V0.B16
-	WORD $0x6ea1e58e // V14 = greater(12, 1)
-	WORD $0x6e611d8e // V14 = select(12, 1)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V1.B16
-	WORD $0x6ea2e58e // V14 = greater(12, 2)
-	WORD $0x6e621d8e // V14 = select(12, 2)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V2.B16
-	WORD $0x6ea3e58e // V14 = greater(12, 3)
-	WORD $0x6e631d8e // V14 = select(12, 3)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V3.B16
-	WORD $0x6ea4e58e // V14 = greater(12, 4)
-	WORD $0x6e641d8e // V14 = select(12, 4)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V4.B16
-	WORD $0x6ea5e58e // V14 = greater(12, 5)
-	WORD $0x6e651d8e // V14 = select(12, 5)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V5.B16
 	WORD $0x6ea6e58e // V14 = greater(12, 6)
 	WORD $0x6e661d8e // V14 = select(12, 6)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V6.B16
+	WORD $0x6ea1e58e // V14 = greater(12, 1)
+	WORD $0x6e611d8e // V14 = select(12, 1)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V1.B16
 	WORD $0x6ea7e58e // V14 = greater(12, 7)
 	WORD $0x6e671d8e // V14 = select(12, 7)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V7.B16
+	WORD $0x6ea2e58e // V14 = greater(12, 2)
+	WORD $0x6e621d8e // V14 = select(12, 2)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V2.B16
 	WORD $0x6ea8e58e // V14 = greater(12, 8)
 	WORD $0x6e681d8e // V14 = select(12, 8)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V8.B16
+	WORD $0x6ea3e58e // V14 = greater(12, 3)
+	WORD $0x6e631d8e // V14 = select(12, 3)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V3.B16
 	WORD $0x6ea9e58e // V14 = greater(12, 9)
 	WORD $0x6e691d8e // V14 = select(12, 9)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V9.B16
+	WORD $0x6ea4e58e // V14 = greater(12, 4)
+	WORD $0x6e641d8e // V14 = select(12, 4)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V4.B16
 	WORD $0x6eaae58e // V14 = greater(12, 10)
 	WORD $0x6e6a1d8e // V14 = select(12, 10)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V10.B16
+	WORD $0x6ea5e58e // V14 = greater(12, 5)
+	WORD $0x6e651d8e // V14 = select(12, 5)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V5.B16
 	WORD $0x6eabe58e // V14 = greater(12, 11)
 	WORD $0x6e6b1d8e // V14 = select(12, 11)
 	VMOV V14.B16, V12.B16
 	WORD $0x6eade58e // V14 = greater(12, 13)
 	WORD $0x6e6c1dae // V14 = select(13, 12)
 	VMOV V14.B16, V11.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F6, 16(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F7, 16(R16)
+	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 16(R16)
-	MOVW 28(R0), R3
+	FMOVQ F8, 16(R16)
+	MOVW 40(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F3, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F9, 16(R16)
+	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F4, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
-	MOVW 40(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F6, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F7, 16(R16)
-	MOVW 52(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F8, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F9, 16(R16)
+	FMOVQ F10, 16(R16)
 	MOVW 64(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F10, 0(R16)
+	FMOVQ F5, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F11, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -4084,47 +4190,17 @@ l8:
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
+	FMOVD F6, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
+	VST1 V6.S[2], (R17)
 	B 4(PC)
-	FMOVS F1, (R16)
+	FMOVS F6, (R16)
 	B 2(PC)
-	FMOVQ F1, (R16)
+	FMOVQ F6, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
-	B 4(PC)
-	FMOVS F3, (R16)
-	B 2(PC)
-	FMOVQ F3, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F5, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V5.S[2], (R17)
-	B 4(PC)
-	FMOVS F5, (R16)
-	B 2(PC)
-	FMOVQ F5, (R16)
-	MOVW 40(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -4137,9 +4213,24 @@ l8:
 	FMOVS F7, (R16)
 	B 2(PC)
 	FMOVQ F7, (R16)
-	MOVW 52(R0), R4
+	MOVW 28(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F2, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F8, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V8.S[2], (R17)
+	B 4(PC)
+	FMOVS F8, (R16)
+	B 2(PC)
+	FMOVQ F8, (R16)
+	MOVW 40(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F3, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -4152,9 +4243,24 @@ l8:
 	FMOVS F9, (R16)
 	B 2(PC)
 	FMOVQ F9, (R16)
+	MOVW 52(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F4, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F10, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V10.S[2], (R17)
+	B 4(PC)
+	FMOVS F10, (R16)
+	B 2(PC)
+	FMOVQ F10, (R16)
 	MOVW 64(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F10, 0(R16)
+	FMOVQ F5, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -4167,7 +4273,7 @@ l8:
 	FMOVS F11, (R16)
 	B 2(PC)
 	FMOVQ F11, (R16)
-l7:
+l8:
 	ADD $72, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -4188,51 +4294,12 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
-	B 4(PC)
-	FMOVS (R16), F1
-	B 2(PC)
-	FMOVQ (R16), F1
-	MOVW 20(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
-	B 4(PC)
-	FMOVS (R16), F3
-	B 2(PC)
-	FMOVQ (R16), F3
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F5
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V5.S[2]
-	B 4(PC)
-	FMOVS (R16), F5
-	B 2(PC)
-	FMOVQ (R16), F5
-	MOVW 44(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -4245,9 +4312,33 @@ l2:
 	FMOVS (R16), F7
 	B 2(PC)
 	FMOVQ (R16), F7
-	MOVW 56(R0), R4
+	VMOV V7.B16, V8.B16
+	VMOV V7.B16, V9.B16
+	VMOV V7.B16, V10.B16
+	VMOV V7.B16, V11.B16
+	VMOV V7.B16, V12.B16
+	VMOV V7.B16, V13.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
+	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F8
+	FMOVQ 0(R16), F1
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R16), F8
+	B 2(PC)
+	FMOVQ (R16), F8
+	MOVW 32(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F2
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -4260,9 +4351,24 @@ l2:
 	FMOVS (R16), F9
 	B 2(PC)
 	FMOVQ (R16), F9
-	MOVW 68(R0), R4
+	MOVW 44(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F10
+	FMOVQ 0(R16), F3
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
+	MOVW 56(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F4
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -4275,9 +4381,24 @@ l2:
 	FMOVS (R16), F11
 	B 2(PC)
 	FMOVQ (R16), F11
+	MOVW 68(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F5
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
 	MOVW 80(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F12
+	FMOVQ 0(R16), F6
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -4290,6 +4411,7 @@ l2:
 	FMOVS (R16), F13
 	B 2(PC)
 	FMOVQ (R16), F13
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -4316,8 +4438,8 @@ l2:
 	MOVD b+16(FP), R10
 	MOVD depth+64(FP), R11
 	CMP $1, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R12
 	ADD R12<<2, R10, R16
 	FMOVQ 0(R16), F14
@@ -4327,39 +4449,39 @@ l4:
 	ADD R12<<2, R4, R16
 	VLD1R (R16), [V16.S4]
 	WORD $0x4e2ece00 // V0 = addProduct(16, 14)
-	WORD $0x4e2fce01 // V1 = addProduct(16, 15)
+	WORD $0x4e2fce07 // V7 = addProduct(16, 15)
 	ADD R12<<2, R5, R16
 	VLD1R (R16), [V16.S4]
-	WORD $0x4e2ece02 // V2 = addProduct(16, 14)
-	WORD $0x4e2fce03 // V3 = addProduct(16, 15)
+	WORD $0x4e2ece01 // V1 = addProduct(16, 14)
+	WORD $0x4e2fce08 // V8 = addProduct(16, 15)
 	ADD R12<<2, R6, R16
 	VLD1R (R16), [V16.S4]
-	WORD $0x4e2ece04 // V4 = addProduct(16, 14)
-	WORD $0x4e2fce05 // V5 = addProduct(16, 15)
+	WORD $0x4e2ece02 // V2 = addProduct(16, 14)
+	WORD $0x4e2fce09 // V9 = addProduct(16, 15)
 	ADD R12<<2, R7, R16
 	VLD1R (R16), [V16.S4]
-	WORD $0x4e2ece06 // V6 = addProduct(16, 14)
-	WORD $0x4e2fce07 // V7 = addProduct(16, 15)
+	WORD $0x4e2ece03 // V3 = addProduct(16, 14)
+	WORD $0x4e2fce0a // V10 = addProduct(16, 15)
 	ADD R12<<2, R8, R16
 	VLD1R (R16), [V16.S4]
-	WORD $0x4e2ece08 // V8 = addProduct(16, 14)
-	WORD $0x4e2fce09 // V9 = addProduct(16, 15)
+	WORD $0x4e2ece04 // V4 = addProduct(16, 14)
+	WORD $0x4e2fce0b // V11 = addProduct(16, 15)
 	ADD R12<<2, R9, R16
 	VLD1R (R16), [V16.S4]
-	WORD $0x4e2ece0a // V10 = addProduct(16, 14)
-	WORD $0x4e2fce0b // V11 = addProduct(16, 15)
+	WORD $0x4e2ece05 // V5 = addProduct(16, 14)
+	WORD $0x4e2fce0c // V12 = addProduct(16, 15)
 	ADD R12<<2, R2, R16
 	VLD1R (R16), [V16.S4]
-	WORD $0x4e2ece0c // V12 = addProduct(16, 14)
+	WORD $0x4e2ece06 // V6 = addProduct(16, 14)
 	WORD $0x4e2fce0d // V13 = addProduct(16, 15)
 	ADD $8, R3, R3
 	ADD $-1, R11, R11
 	CMP $1, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -4379,8 +4501,25 @@ l3:
 	FMOVS (R16), F14
 	B 2(PC)
 	FMOVQ (R16), F14
-	WORD $0x4e2ed421 // V1 = add(1, 14)
+	WORD $0x4e2ed4e7 // V7 = add(7, 14)
 	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F14
+	WORD $0x4e2ed421 // V1 = add(1, 14)
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F14
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V14.S[2]
+	B 4(PC)
+	FMOVS (R16), F14
+	B 2(PC)
+	FMOVQ (R16), F14
+	WORD $0x4e2ed508 // V8 = add(8, 14)
+	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F14
 	WORD $0x4e2ed442 // V2 = add(2, 14)
@@ -4396,8 +4535,25 @@ l3:
 	FMOVS (R16), F14
 	B 2(PC)
 	FMOVQ (R16), F14
+	WORD $0x4e2ed529 // V9 = add(9, 14)
+	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F14
 	WORD $0x4e2ed463 // V3 = add(3, 14)
-	MOVW 28(R0), R5
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F14
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V14.S[2]
+	B 4(PC)
+	FMOVS (R16), F14
+	B 2(PC)
+	FMOVQ (R16), F14
+	WORD $0x4e2ed54a // V10 = add(10, 14)
+	MOVW 52(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F14
 	WORD $0x4e2ed484 // V4 = add(4, 14)
@@ -4413,8 +4569,25 @@ l3:
 	FMOVS (R16), F14
 	B 2(PC)
 	FMOVQ (R16), F14
+	WORD $0x4e2ed56b // V11 = add(11, 14)
+	MOVW 64(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F14
 	WORD $0x4e2ed4a5 // V5 = add(5, 14)
-	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F14
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V14.S[2]
+	B 4(PC)
+	FMOVS (R16), F14
+	B 2(PC)
+	FMOVQ (R16), F14
+	WORD $0x4e2ed58c // V12 = add(12, 14)
+	MOVW 76(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F14
 	WORD $0x4e2ed4c6 // V6 = add(6, 14)
@@ -4430,61 +4603,10 @@ l3:
 	FMOVS (R16), F14
 	B 2(PC)
 	FMOVQ (R16), F14
-	WORD $0x4e2ed4e7 // V7 = add(7, 14)
-	MOVW 52(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F14
-	WORD $0x4e2ed508 // V8 = add(8, 14)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F14
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V14.S[2]
-	B 4(PC)
-	FMOVS (R16), F14
-	B 2(PC)
-	FMOVQ (R16), F14
-	WORD $0x4e2ed529 // V9 = add(9, 14)
-	MOVW 64(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F14
-	WORD $0x4e2ed54a // V10 = add(10, 14)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F14
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V14.S[2]
-	B 4(PC)
-	FMOVS (R16), F14
-	B 2(PC)
-	FMOVQ (R16), F14
-	WORD $0x4e2ed56b // V11 = add(11, 14)
-	MOVW 76(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F14
-	WORD $0x4e2ed58c // V12 = add(12, 14)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F14
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V14.S[2]
-	B 4(PC)
-	FMOVS (R16), F14
-	B 2(PC)
-	FMOVQ (R16), F14
 	WORD $0x4e2ed5ad // V13 = add(13, 14)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V14.S4
 	MOVWU high+92(FP), R16
@@ -4495,177 +4617,132 @@ l5:
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V0.B16
-	WORD $0x6ea1e5d0 // V16 = greater(14, 1)
-	WORD $0x6e611dd0 // V16 = select(14, 1)
-	VMOV V16.B16, V17.B16
-	WORD $0x6eafe630 // V16 = greater(17, 15)
-	WORD $0x6e711df0 // V16 = select(15, 17)
-	VMOV V16.B16, V1.B16
-	WORD $0x6ea2e5d0 // V16 = greater(14, 2)
-	WORD $0x6e621dd0 // V16 = select(14, 2)
-	VMOV V16.B16, V17.B16
-	WORD $0x6eafe630 // V16 = greater(17, 15)
-	WORD $0x6e711df0 // V16 = select(15, 17)
-	VMOV V16.B16, V2.B16
-	WORD $0x6ea3e5d0 // V16 = greater(14, 3)
-	WORD $0x6e631dd0 // V16 = select(14, 3)
-	VMOV V16.B16, V17.B16
-	WORD $0x6eafe630 // V16 = greater(17, 15)
-	WORD $0x6e711df0 // V16 = select(15, 17)
-	VMOV V16.B16, V3.B16
-	WORD $0x6ea4e5d0 // V16 = greater(14, 4)
-	WORD $0x6e641dd0 // V16 = select(14, 4)
-	VMOV V16.B16, V17.B16
-	WORD $0x6eafe630 // V16 = greater(17, 15)
-	WORD $0x6e711df0 // V16 = select(15, 17)
-	VMOV V16.B16, V4.B16
-	WORD $0x6ea5e5d0 // V16 = greater(14, 5)
-	WORD $0x6e651dd0 // V16 = select(14, 5)
-	VMOV V16.B16, V17.B16
-	WORD $0x6eafe630 // V16 = greater(17, 15)
-	WORD $0x6e711df0 // V16 = select(15, 17)
-	VMOV V16.B16, V5.B16
-	WORD $0x6ea6e5d0 // V16 = greater(14, 6)
-	WORD $0x6e661dd0 // V16 = select(14, 6)
-	VMOV V16.B16, V17.B16
-	WORD $0x6eafe630 // V16 = greater(17, 15)
-	WORD $0x6e711df0 // V16 = select(15, 17)
-	VMOV V16.B16, V6.B16
 	WORD $0x6ea7e5d0 // V16 = greater(14, 7)
 	WORD $0x6e671dd0 // V16 = select(14, 7)
 	VMOV V16.B16, V17.B16
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V7.B16
+	WORD $0x6ea1e5d0 // V16 = greater(14, 1)
+	WORD $0x6e611dd0 // V16 = select(14, 1)
+	VMOV V16.B16, V17.B16
+	WORD $0x6eafe630 // V16 = greater(17, 15)
+	WORD $0x6e711df0 // V16 = select(15, 17)
+	VMOV V16.B16, V1.B16
 	WORD $0x6ea8e5d0 // V16 = greater(14, 8)
 	WORD $0x6e681dd0 // V16 = select(14, 8)
 	VMOV V16.B16, V17.B16
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V8.B16
+	WORD $0x6ea2e5d0 // V16 = greater(14, 2)
+	WORD $0x6e621dd0 // V16 = select(14, 2)
+	VMOV V16.B16, V17.B16
+	WORD $0x6eafe630 // V16 = greater(17, 15)
+	WORD $0x6e711df0 // V16 = select(15, 17)
+	VMOV V16.B16, V2.B16
 	WORD $0x6ea9e5d0 // V16 = greater(14, 9)
 	WORD $0x6e691dd0 // V16 = select(14, 9)
 	VMOV V16.B16, V17.B16
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V9.B16
+	WORD $0x6ea3e5d0 // V16 = greater(14, 3)
+	WORD $0x6e631dd0 // V16 = select(14, 3)
+	VMOV V16.B16, V17.B16
+	WORD $0x6eafe630 // V16 = greater(17, 15)
+	WORD $0x6e711df0 // V16 = select(15, 17)
+	VMOV V16.B16, V3.B16
 	WORD $0x6eaae5d0 // V16 = greater(14, 10)
 	WORD $0x6e6a1dd0 // V16 = select(14, 10)
 	VMOV V16.B16, V17.B16
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V10.B16
+	WORD $0x6ea4e5d0 // V16 = greater(14, 4)
+	WORD $0x6e641dd0 // V16 = select(14, 4)
+	VMOV V16.B16, V17.B16
+	WORD $0x6eafe630 // V16 = greater(17, 15)
+	WORD $0x6e711df0 // V16 = select(15, 17)
+	VMOV V16.B16, V4.B16
 	WORD $0x6eabe5d0 // V16 = greater(14, 11)
 	WORD $0x6e6b1dd0 // V16 = select(14, 11)
 	VMOV V16.B16, V17.B16
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V11.B16
+	WORD $0x6ea5e5d0 // V16 = greater(14, 5)
+	WORD $0x6e651dd0 // V16 = select(14, 5)
+	VMOV V16.B16, V17.B16
+	WORD $0x6eafe630 // V16 = greater(17, 15)
+	WORD $0x6e711df0 // V16 = select(15, 17)
+	VMOV V16.B16, V5.B16
 	WORD $0x6eace5d0 // V16 = greater(14, 12)
 	WORD $0x6e6c1dd0 // V16 = select(14, 12)
 	VMOV V16.B16, V17.B16
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V12.B16
+	WORD $0x6ea6e5d0 // V16 = greater(14, 6)
+	WORD $0x6e661dd0 // V16 = select(14, 6)
+	VMOV V16.B16, V17.B16
+	WORD $0x6eafe630 // V16 = greater(17, 15)
+	WORD $0x6e711df0 // V16 = select(15, 17)
+	VMOV V16.B16, V6.B16
 	WORD $0x6eade5d0 // V16 = greater(14, 13)
 	WORD $0x6e6d1dd0 // V16 = select(14, 13)
 	VMOV V16.B16, V14.B16
 	WORD $0x6eafe5d0 // V16 = greater(14, 15)
 	WORD $0x6e6e1df0 // V16 = select(15, 14)
 	VMOV V16.B16, V13.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F7, 16(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F8, 16(R16)
+	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 16(R16)
-	MOVW 28(R0), R3
+	FMOVQ F9, 16(R16)
+	MOVW 40(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F3, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F10, 16(R16)
+	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F4, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
-	MOVW 40(R0), R3
+	FMOVQ F11, 16(R16)
+	MOVW 64(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F5, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F12, 16(R16)
+	MOVW 76(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F6, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F7, 16(R16)
-	MOVW 52(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F8, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F9, 16(R16)
-	MOVW 64(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F10, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F11, 16(R16)
-	MOVW 76(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F12, 0(R16)
-	ADD R3<<2, R2, R16
 	FMOVQ F13, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
 	MOVW 4(R0), R4
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
-	B 4(PC)
-	FMOVS F1, (R16)
-	B 2(PC)
-	FMOVQ F1, (R16)
-	MOVW 16(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
-	B 4(PC)
-	FMOVS F3, (R16)
-	B 2(PC)
-	FMOVQ F3, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F5, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V5.S[2], (R17)
-	B 4(PC)
-	FMOVS F5, (R16)
-	B 2(PC)
-	FMOVQ F5, (R16)
-	MOVW 40(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -4678,9 +4755,24 @@ l8:
 	FMOVS F7, (R16)
 	B 2(PC)
 	FMOVQ F7, (R16)
-	MOVW 52(R0), R4
+	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F1, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F8, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V8.S[2], (R17)
+	B 4(PC)
+	FMOVS F8, (R16)
+	B 2(PC)
+	FMOVQ F8, (R16)
+	MOVW 28(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -4693,9 +4785,24 @@ l8:
 	FMOVS F9, (R16)
 	B 2(PC)
 	FMOVQ F9, (R16)
-	MOVW 64(R0), R4
+	MOVW 40(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F10, 0(R16)
+	FMOVQ F3, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F10, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V10.S[2], (R17)
+	B 4(PC)
+	FMOVS F10, (R16)
+	B 2(PC)
+	FMOVQ F10, (R16)
+	MOVW 52(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F4, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -4708,9 +4815,24 @@ l8:
 	FMOVS F11, (R16)
 	B 2(PC)
 	FMOVQ F11, (R16)
+	MOVW 64(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F5, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F12, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V12.S[2], (R17)
+	B 4(PC)
+	FMOVS F12, (R16)
+	B 2(PC)
+	FMOVQ F12, (R16)
 	MOVW 76(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F12, 0(R16)
+	FMOVQ F6, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -4723,7 +4845,7 @@ l8:
 	FMOVS F13, (R16)
 	B 2(PC)
 	FMOVQ F13, (R16)
-l7:
+l8:
 	ADD $84, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -4744,66 +4866,38 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
+	FMOVD (R16), F8
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
+	VLD1 (R17), V8.S[2]
 	B 4(PC)
-	FMOVS (R16), F1
+	FMOVS (R16), F8
 	B 2(PC)
-	FMOVQ (R16), F1
+	FMOVQ (R16), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	VMOV V8.B16, V12.B16
+	VMOV V8.B16, V13.B16
+	VMOV V8.B16, V14.B16
+	VMOV V8.B16, V15.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
-	B 4(PC)
-	FMOVS (R16), F3
-	B 2(PC)
-	FMOVQ (R16), F3
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F5
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V5.S[2]
-	B 4(PC)
-	FMOVS (R16), F5
-	B 2(PC)
-	FMOVQ (R16), F5
-	MOVW 44(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F7
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V7.S[2]
-	B 4(PC)
-	FMOVS (R16), F7
-	B 2(PC)
-	FMOVQ (R16), F7
-	MOVW 56(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F8
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -4816,9 +4910,24 @@ l2:
 	FMOVS (R16), F9
 	B 2(PC)
 	FMOVQ (R16), F9
-	MOVW 68(R0), R4
+	MOVW 32(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F10
+	FMOVQ 0(R16), F2
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
+	MOVW 44(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F3
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -4831,9 +4940,24 @@ l2:
 	FMOVS (R16), F11
 	B 2(PC)
 	FMOVQ (R16), F11
-	MOVW 80(R0), R4
+	MOVW 56(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F12
+	FMOVQ 0(R16), F4
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
+	MOVW 68(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F5
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -4846,9 +4970,24 @@ l2:
 	FMOVS (R16), F13
 	B 2(PC)
 	FMOVQ (R16), F13
+	MOVW 80(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F6
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F14
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V14.S[2]
+	B 4(PC)
+	FMOVS (R16), F14
+	B 2(PC)
+	FMOVQ (R16), F14
 	MOVW 92(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F14
+	FMOVQ 0(R16), F7
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -4861,6 +5000,7 @@ l2:
 	FMOVS (R16), F15
 	B 2(PC)
 	FMOVQ (R16), F15
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -4890,8 +5030,8 @@ l2:
 	MOVD b+16(FP), R11
 	MOVD depth+64(FP), R12
 	CMP $1, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R13
 	ADD R13<<2, R11, R16
 	FMOVQ 0(R16), F16
@@ -4901,43 +5041,43 @@ l4:
 	ADD R13<<2, R4, R16
 	VLD1R (R16), [V18.S4]
 	WORD $0x4e30ce40 // V0 = addProduct(18, 16)
-	WORD $0x4e31ce41 // V1 = addProduct(18, 17)
+	WORD $0x4e31ce48 // V8 = addProduct(18, 17)
 	ADD R13<<2, R5, R16
 	VLD1R (R16), [V18.S4]
-	WORD $0x4e30ce42 // V2 = addProduct(18, 16)
-	WORD $0x4e31ce43 // V3 = addProduct(18, 17)
+	WORD $0x4e30ce41 // V1 = addProduct(18, 16)
+	WORD $0x4e31ce49 // V9 = addProduct(18, 17)
 	ADD R13<<2, R6, R16
 	VLD1R (R16), [V18.S4]
-	WORD $0x4e30ce44 // V4 = addProduct(18, 16)
-	WORD $0x4e31ce45 // V5 = addProduct(18, 17)
+	WORD $0x4e30ce42 // V2 = addProduct(18, 16)
+	WORD $0x4e31ce4a // V10 = addProduct(18, 17)
 	ADD R13<<2, R7, R16
 	VLD1R (R16), [V18.S4]
-	WORD $0x4e30ce46 // V6 = addProduct(18, 16)
-	WORD $0x4e31ce47 // V7 = addProduct(18, 17)
+	WORD $0x4e30ce43 // V3 = addProduct(18, 16)
+	WORD $0x4e31ce4b // V11 = addProduct(18, 17)
 	ADD R13<<2, R8, R16
 	VLD1R (R16), [V18.S4]
-	WORD $0x4e30ce48 // V8 = addProduct(18, 16)
-	WORD $0x4e31ce49 // V9 = addProduct(18, 17)
+	WORD $0x4e30ce44 // V4 = addProduct(18, 16)
+	WORD $0x4e31ce4c // V12 = addProduct(18, 17)
 	ADD R13<<2, R9, R16
 	VLD1R (R16), [V18.S4]
-	WORD $0x4e30ce4a // V10 = addProduct(18, 16)
-	WORD $0x4e31ce4b // V11 = addProduct(18, 17)
+	WORD $0x4e30ce45 // V5 = addProduct(18, 16)
+	WORD $0x4e31ce4d // V13 = addProduct(18, 17)
 	ADD R13<<2, R10, R16
 	VLD1R (R16), [V18.S4]
-	WORD $0x4e30ce4c // V12 = addProduct(18, 16)
-	WORD $0x4e31ce4d // V13 = addProduct(18, 17)
+	WORD $0x4e30ce46 // V6 = addProduct(18, 16)
+	WORD $0x4e31ce4e // V14 = addProduct(18, 17)
 	ADD R13<<2, R2, R16
 	VLD1R (R16), [V18.S4]
-	WORD $0x4e30ce4e // V14 = addProduct(18, 16)
+	WORD $0x4e30ce47 // V7 = addProduct(18, 16)
 	WORD $0x4e31ce4f // V15 = addProduct(18, 17)
 	ADD $8, R3, R3
 	ADD $-1, R12, R12
 	CMP $1, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -4957,8 +5097,25 @@ l3:
 	FMOVS (R16), F16
 	B 2(PC)
 	FMOVQ (R16), F16
-	WORD $0x4e30d421 // V1 = add(1, 16)
+	WORD $0x4e30d508 // V8 = add(8, 16)
 	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F16
+	WORD $0x4e30d421 // V1 = add(1, 16)
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F16
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V16.S[2]
+	B 4(PC)
+	FMOVS (R16), F16
+	B 2(PC)
+	FMOVQ (R16), F16
+	WORD $0x4e30d529 // V9 = add(9, 16)
+	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F16
 	WORD $0x4e30d442 // V2 = add(2, 16)
@@ -4974,8 +5131,25 @@ l3:
 	FMOVS (R16), F16
 	B 2(PC)
 	FMOVQ (R16), F16
+	WORD $0x4e30d54a // V10 = add(10, 16)
+	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F16
 	WORD $0x4e30d463 // V3 = add(3, 16)
-	MOVW 28(R0), R5
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F16
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V16.S[2]
+	B 4(PC)
+	FMOVS (R16), F16
+	B 2(PC)
+	FMOVQ (R16), F16
+	WORD $0x4e30d56b // V11 = add(11, 16)
+	MOVW 52(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F16
 	WORD $0x4e30d484 // V4 = add(4, 16)
@@ -4991,8 +5165,25 @@ l3:
 	FMOVS (R16), F16
 	B 2(PC)
 	FMOVQ (R16), F16
+	WORD $0x4e30d58c // V12 = add(12, 16)
+	MOVW 64(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F16
 	WORD $0x4e30d4a5 // V5 = add(5, 16)
-	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F16
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V16.S[2]
+	B 4(PC)
+	FMOVS (R16), F16
+	B 2(PC)
+	FMOVQ (R16), F16
+	WORD $0x4e30d5ad // V13 = add(13, 16)
+	MOVW 76(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F16
 	WORD $0x4e30d4c6 // V6 = add(6, 16)
@@ -5008,62 +5199,11 @@ l3:
 	FMOVS (R16), F16
 	B 2(PC)
 	FMOVQ (R16), F16
-	WORD $0x4e30d4e7 // V7 = add(7, 16)
-	MOVW 52(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F16
-	WORD $0x4e30d508 // V8 = add(8, 16)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F16
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V16.S[2]
-	B 4(PC)
-	FMOVS (R16), F16
-	B 2(PC)
-	FMOVQ (R16), F16
-	WORD $0x4e30d529 // V9 = add(9, 16)
-	MOVW 64(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F16
-	WORD $0x4e30d54a // V10 = add(10, 16)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F16
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V16.S[2]
-	B 4(PC)
-	FMOVS (R16), F16
-	B 2(PC)
-	FMOVQ (R16), F16
-	WORD $0x4e30d56b // V11 = add(11, 16)
-	MOVW 76(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F16
-	WORD $0x4e30d58c // V12 = add(12, 16)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F16
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V16.S[2]
-	B 4(PC)
-	FMOVS (R16), F16
-	B 2(PC)
-	FMOVQ (R16), F16
-	WORD $0x4e30d5ad // V13 = add(13, 16)
+	WORD $0x4e30d5ce // V14 = add(14, 16)
 	MOVW 88(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F16
-	WORD $0x4e30d5ce // V14 = add(14, 16)
+	WORD $0x4e30d4e7 // V7 = add(7, 16)
 	ADD R5<<2, R4, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -5077,9 +5217,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F16
 	WORD $0x4e30d5ef // V15 = add(15, 16)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V16.S4
 	MOVWU high+92(FP), R16
@@ -5090,143 +5230,143 @@ l5:
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V0.B16
-	WORD $0x6ea1e612 // V18 = greater(16, 1)
-	WORD $0x6e611e12 // V18 = select(16, 1)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V1.B16
-	WORD $0x6ea2e612 // V18 = greater(16, 2)
-	WORD $0x6e621e12 // V18 = select(16, 2)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V2.B16
-	WORD $0x6ea3e612 // V18 = greater(16, 3)
-	WORD $0x6e631e12 // V18 = select(16, 3)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V3.B16
-	WORD $0x6ea4e612 // V18 = greater(16, 4)
-	WORD $0x6e641e12 // V18 = select(16, 4)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V4.B16
-	WORD $0x6ea5e612 // V18 = greater(16, 5)
-	WORD $0x6e651e12 // V18 = select(16, 5)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V5.B16
-	WORD $0x6ea6e612 // V18 = greater(16, 6)
-	WORD $0x6e661e12 // V18 = select(16, 6)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V6.B16
-	WORD $0x6ea7e612 // V18 = greater(16, 7)
-	WORD $0x6e671e12 // V18 = select(16, 7)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V7.B16
 	WORD $0x6ea8e612 // V18 = greater(16, 8)
 	WORD $0x6e681e12 // V18 = select(16, 8)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V8.B16
+	WORD $0x6ea1e612 // V18 = greater(16, 1)
+	WORD $0x6e611e12 // V18 = select(16, 1)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V1.B16
 	WORD $0x6ea9e612 // V18 = greater(16, 9)
 	WORD $0x6e691e12 // V18 = select(16, 9)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V9.B16
+	WORD $0x6ea2e612 // V18 = greater(16, 2)
+	WORD $0x6e621e12 // V18 = select(16, 2)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V2.B16
 	WORD $0x6eaae612 // V18 = greater(16, 10)
 	WORD $0x6e6a1e12 // V18 = select(16, 10)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V10.B16
+	WORD $0x6ea3e612 // V18 = greater(16, 3)
+	WORD $0x6e631e12 // V18 = select(16, 3)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V3.B16
 	WORD $0x6eabe612 // V18 = greater(16, 11)
 	WORD $0x6e6b1e12 // V18 = select(16, 11)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V11.B16
+	WORD $0x6ea4e612 // V18 = greater(16, 4)
+	WORD $0x6e641e12 // V18 = select(16, 4)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V4.B16
 	WORD $0x6eace612 // V18 = greater(16, 12)
 	WORD $0x6e6c1e12 // V18 = select(16, 12)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V12.B16
+	WORD $0x6ea5e612 // V18 = greater(16, 5)
+	WORD $0x6e651e12 // V18 = select(16, 5)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V5.B16
 	WORD $0x6eade612 // V18 = greater(16, 13)
 	WORD $0x6e6d1e12 // V18 = select(16, 13)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V13.B16
+	WORD $0x6ea6e612 // V18 = greater(16, 6)
+	WORD $0x6e661e12 // V18 = select(16, 6)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V6.B16
 	WORD $0x6eaee612 // V18 = greater(16, 14)
 	WORD $0x6e6e1e12 // V18 = select(16, 14)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V14.B16
+	WORD $0x6ea7e612 // V18 = greater(16, 7)
+	WORD $0x6e671e12 // V18 = select(16, 7)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V7.B16
 	WORD $0x6eafe612 // V18 = greater(16, 15)
 	WORD $0x6e6f1e12 // V18 = select(16, 15)
 	VMOV V18.B16, V16.B16
 	WORD $0x6eb1e612 // V18 = greater(16, 17)
 	WORD $0x6e701e32 // V18 = select(17, 16)
 	VMOV V18.B16, V15.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F8, 16(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F9, 16(R16)
+	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 16(R16)
-	MOVW 28(R0), R3
+	FMOVQ F10, 16(R16)
+	MOVW 40(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F3, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F11, 16(R16)
+	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F4, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
-	MOVW 40(R0), R3
+	FMOVQ F12, 16(R16)
+	MOVW 64(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F5, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F13, 16(R16)
+	MOVW 76(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F6, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F7, 16(R16)
-	MOVW 52(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F8, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F9, 16(R16)
-	MOVW 64(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F10, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F11, 16(R16)
-	MOVW 76(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F12, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F13, 16(R16)
+	FMOVQ F14, 16(R16)
 	MOVW 88(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F14, 0(R16)
+	FMOVQ F7, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F15, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -5237,62 +5377,17 @@ l8:
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
+	FMOVD F8, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
+	VST1 V8.S[2], (R17)
 	B 4(PC)
-	FMOVS F1, (R16)
+	FMOVS F8, (R16)
 	B 2(PC)
-	FMOVQ F1, (R16)
+	FMOVQ F8, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
-	B 4(PC)
-	FMOVS F3, (R16)
-	B 2(PC)
-	FMOVQ F3, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F5, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V5.S[2], (R17)
-	B 4(PC)
-	FMOVS F5, (R16)
-	B 2(PC)
-	FMOVQ F5, (R16)
-	MOVW 40(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F7, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V7.S[2], (R17)
-	B 4(PC)
-	FMOVS F7, (R16)
-	B 2(PC)
-	FMOVQ F7, (R16)
-	MOVW 52(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -5305,9 +5400,24 @@ l8:
 	FMOVS F9, (R16)
 	B 2(PC)
 	FMOVQ F9, (R16)
-	MOVW 64(R0), R4
+	MOVW 28(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F10, 0(R16)
+	FMOVQ F2, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F10, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V10.S[2], (R17)
+	B 4(PC)
+	FMOVS F10, (R16)
+	B 2(PC)
+	FMOVQ F10, (R16)
+	MOVW 40(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F3, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -5320,9 +5430,24 @@ l8:
 	FMOVS F11, (R16)
 	B 2(PC)
 	FMOVQ F11, (R16)
-	MOVW 76(R0), R4
+	MOVW 52(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F12, 0(R16)
+	FMOVQ F4, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F12, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V12.S[2], (R17)
+	B 4(PC)
+	FMOVS F12, (R16)
+	B 2(PC)
+	FMOVQ F12, (R16)
+	MOVW 64(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F5, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -5335,9 +5460,24 @@ l8:
 	FMOVS F13, (R16)
 	B 2(PC)
 	FMOVQ F13, (R16)
+	MOVW 76(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F6, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F14, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V14.S[2], (R17)
+	B 4(PC)
+	FMOVS F14, (R16)
+	B 2(PC)
+	FMOVQ F14, (R16)
 	MOVW 88(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F14, 0(R16)
+	FMOVQ F7, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -5350,7 +5490,7 @@ l8:
 	FMOVS F15, (R16)
 	B 2(PC)
 	FMOVQ F15, (R16)
-l7:
+l8:
 	ADD $96, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -5519,25 +5659,31 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F1
+	FMOVQ 16(R16), F2
+	VMOV V2.B16, V3.B16
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F2
+	FMOVD (R16), F4
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V2.S[2]
+	VLD1 (R17), V4.S[2]
 	B 4(PC)
-	FMOVS (R16), F2
+	FMOVS (R16), F4
 	B 2(PC)
-	FMOVQ (R16), F2
+	FMOVQ (R16), F4
+	VMOV V4.B16, V5.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F3
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F4
+	FMOVQ 16(R16), F3
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -5550,6 +5696,7 @@ l2:
 	FMOVS (R16), F5
 	B 2(PC)
 	FMOVQ (R16), F5
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -5561,8 +5708,8 @@ l2:
 	MOVD b+16(FP), R5
 	MOVD depth+64(FP), R6
 	CMP $1, R6
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 0(R3), R7
 	ADD R7<<2, R4, R16
 	VLD1R (R16), [V6.S4]
@@ -5572,23 +5719,23 @@ l4:
 	ADD R7<<2, R5, R16
 	FMOVQ 0(R16), F8
 	WORD $0x4e28ccc0 // V0 = addProduct(6, 8)
-	WORD $0x4e28cce3 // V3 = addProduct(7, 8)
+	WORD $0x4e28cce1 // V1 = addProduct(7, 8)
 	ADD R7<<2, R5, R16
 	FMOVQ 16(R16), F8
-	WORD $0x4e28ccc1 // V1 = addProduct(6, 8)
-	WORD $0x4e28cce4 // V4 = addProduct(7, 8)
+	WORD $0x4e28ccc2 // V2 = addProduct(6, 8)
+	WORD $0x4e28cce3 // V3 = addProduct(7, 8)
 	ADD R7<<2, R5, R16
 	FMOVQ 32(R16), F8
-	WORD $0x4e28ccc2 // V2 = addProduct(6, 8)
+	WORD $0x4e28ccc4 // V4 = addProduct(6, 8)
 	WORD $0x4e28cce5 // V5 = addProduct(7, 8)
 	ADD $8, R3, R3
 	ADD $-1, R6, R6
 	CMP $1, R6
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -5598,7 +5745,7 @@ l3:
 	WORD $0x4e26d400 // V0 = add(0, 6)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F6
-	WORD $0x4e26d421 // V1 = add(1, 6)
+	WORD $0x4e26d442 // V2 = add(2, 6)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -5611,14 +5758,14 @@ l3:
 	FMOVS (R16), F6
 	B 2(PC)
 	FMOVQ (R16), F6
-	WORD $0x4e26d442 // V2 = add(2, 6)
+	WORD $0x4e26d484 // V4 = add(4, 6)
 	MOVW 16(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F6
-	WORD $0x4e26d463 // V3 = add(3, 6)
+	WORD $0x4e26d421 // V1 = add(1, 6)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F6
-	WORD $0x4e26d484 // V4 = add(4, 6)
+	WORD $0x4e26d463 // V3 = add(3, 6)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -5632,9 +5779,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F6
 	WORD $0x4e26d4a5 // V5 = add(5, 6)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V6.S4
 	MOVWU high+92(FP), R16
@@ -5645,57 +5792,57 @@ l5:
 	WORD $0x6ea7e528 // V8 = greater(9, 7)
 	WORD $0x6e691ce8 // V8 = select(7, 9)
 	VMOV V8.B16, V0.B16
-	WORD $0x6ea1e4c8 // V8 = greater(6, 1)
-	WORD $0x6e611cc8 // V8 = select(6, 1)
-	VMOV V8.B16, V9.B16
-	WORD $0x6ea7e528 // V8 = greater(9, 7)
-	WORD $0x6e691ce8 // V8 = select(7, 9)
-	VMOV V8.B16, V1.B16
 	WORD $0x6ea2e4c8 // V8 = greater(6, 2)
 	WORD $0x6e621cc8 // V8 = select(6, 2)
 	VMOV V8.B16, V9.B16
 	WORD $0x6ea7e528 // V8 = greater(9, 7)
 	WORD $0x6e691ce8 // V8 = select(7, 9)
 	VMOV V8.B16, V2.B16
-	WORD $0x6ea3e4c8 // V8 = greater(6, 3)
-	WORD $0x6e631cc8 // V8 = select(6, 3)
-	VMOV V8.B16, V9.B16
-	WORD $0x6ea7e528 // V8 = greater(9, 7)
-	WORD $0x6e691ce8 // V8 = select(7, 9)
-	VMOV V8.B16, V3.B16
 	WORD $0x6ea4e4c8 // V8 = greater(6, 4)
 	WORD $0x6e641cc8 // V8 = select(6, 4)
 	VMOV V8.B16, V9.B16
 	WORD $0x6ea7e528 // V8 = greater(9, 7)
 	WORD $0x6e691ce8 // V8 = select(7, 9)
 	VMOV V8.B16, V4.B16
+	WORD $0x6ea1e4c8 // V8 = greater(6, 1)
+	WORD $0x6e611cc8 // V8 = select(6, 1)
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea7e528 // V8 = greater(9, 7)
+	WORD $0x6e691ce8 // V8 = select(7, 9)
+	VMOV V8.B16, V1.B16
+	WORD $0x6ea3e4c8 // V8 = greater(6, 3)
+	WORD $0x6e631cc8 // V8 = select(6, 3)
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea7e528 // V8 = greater(9, 7)
+	WORD $0x6e691ce8 // V8 = select(7, 9)
+	VMOV V8.B16, V3.B16
 	WORD $0x6ea5e4c8 // V8 = greater(6, 5)
 	WORD $0x6e651cc8 // V8 = select(6, 5)
 	VMOV V8.B16, V6.B16
 	WORD $0x6ea7e4c8 // V8 = greater(6, 7)
 	WORD $0x6e661ce8 // V8 = select(7, 6)
 	VMOV V8.B16, V5.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F2, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F4, 32(R16)
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F4, 16(R16)
+	FMOVQ F3, 16(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F5, 32(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -5703,24 +5850,24 @@ l8:
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F2, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F2, (R16)
+	FMOVD F4, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V2.S[2], (R17)
+	VST1 V4.S[2], (R17)
 	B 4(PC)
-	FMOVS F2, (R16)
+	FMOVS F4, (R16)
 	B 2(PC)
-	FMOVQ F2, (R16)
+	FMOVQ F4, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F3, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F4, 16(R16)
+	FMOVQ F3, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -5733,7 +5880,7 @@ l8:
 	FMOVS F5, (R16)
 	B 2(PC)
 	FMOVQ F5, (R16)
-l7:
+l8:
 	ADD $24, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -5754,42 +5901,51 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F1
+	FMOVQ 16(R16), F3
+	VMOV V3.B16, V4.B16
+	VMOV V3.B16, V5.B16
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F2
+	FMOVD (R16), F6
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V2.S[2]
+	VLD1 (R17), V6.S[2]
 	B 4(PC)
-	FMOVS (R16), F2
+	FMOVS (R16), F6
 	B 2(PC)
-	FMOVQ (R16), F2
+	FMOVQ (R16), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V8.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F3
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
 	FMOVQ 16(R16), F4
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F5
+	FMOVD (R16), F7
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V5.S[2]
+	VLD1 (R17), V7.S[2]
 	B 4(PC)
-	FMOVS (R16), F5
+	FMOVS (R16), F7
 	B 2(PC)
-	FMOVQ (R16), F5
+	FMOVQ (R16), F7
 	MOVW 32(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
+	FMOVQ 0(R16), F2
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F7
+	FMOVQ 16(R16), F5
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -5802,6 +5958,7 @@ l2:
 	FMOVS (R16), F8
 	B 2(PC)
 	FMOVQ (R16), F8
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -5816,8 +5973,8 @@ l2:
 	MOVD b+16(FP), R6
 	MOVD depth+64(FP), R7
 	CMP $1, R7
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R8
 	ADD R8<<2, R6, R16
 	FMOVQ 0(R16), F9
@@ -5829,26 +5986,26 @@ l4:
 	ADD R8<<2, R4, R16
 	VLD1R (R16), [V12.S4]
 	WORD $0x4e29cd80 // V0 = addProduct(12, 9)
-	WORD $0x4e2acd81 // V1 = addProduct(12, 10)
-	WORD $0x4e2bcd82 // V2 = addProduct(12, 11)
+	WORD $0x4e2acd83 // V3 = addProduct(12, 10)
+	WORD $0x4e2bcd86 // V6 = addProduct(12, 11)
 	ADD R8<<2, R5, R16
 	VLD1R (R16), [V12.S4]
-	WORD $0x4e29cd83 // V3 = addProduct(12, 9)
+	WORD $0x4e29cd81 // V1 = addProduct(12, 9)
 	WORD $0x4e2acd84 // V4 = addProduct(12, 10)
-	WORD $0x4e2bcd85 // V5 = addProduct(12, 11)
+	WORD $0x4e2bcd87 // V7 = addProduct(12, 11)
 	ADD R8<<2, R2, R16
 	VLD1R (R16), [V12.S4]
-	WORD $0x4e29cd86 // V6 = addProduct(12, 9)
-	WORD $0x4e2acd87 // V7 = addProduct(12, 10)
+	WORD $0x4e29cd82 // V2 = addProduct(12, 9)
+	WORD $0x4e2acd85 // V5 = addProduct(12, 10)
 	WORD $0x4e2bcd88 // V8 = addProduct(12, 11)
 	ADD $8, R3, R3
 	ADD $-1, R7, R7
 	CMP $1, R7
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -5858,7 +6015,7 @@ l3:
 	WORD $0x4e29d400 // V0 = add(0, 9)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F9
-	WORD $0x4e29d421 // V1 = add(1, 9)
+	WORD $0x4e29d463 // V3 = add(3, 9)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -5871,11 +6028,11 @@ l3:
 	FMOVS (R16), F9
 	B 2(PC)
 	FMOVQ (R16), F9
-	WORD $0x4e29d442 // V2 = add(2, 9)
+	WORD $0x4e29d4c6 // V6 = add(6, 9)
 	MOVW 16(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F9
-	WORD $0x4e29d463 // V3 = add(3, 9)
+	WORD $0x4e29d421 // V1 = add(1, 9)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F9
 	WORD $0x4e29d484 // V4 = add(4, 9)
@@ -5891,14 +6048,14 @@ l3:
 	FMOVS (R16), F9
 	B 2(PC)
 	FMOVQ (R16), F9
-	WORD $0x4e29d4a5 // V5 = add(5, 9)
+	WORD $0x4e29d4e7 // V7 = add(7, 9)
 	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F9
-	WORD $0x4e29d4c6 // V6 = add(6, 9)
+	WORD $0x4e29d442 // V2 = add(2, 9)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F9
-	WORD $0x4e29d4e7 // V7 = add(7, 9)
+	WORD $0x4e29d4a5 // V5 = add(5, 9)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -5912,9 +6069,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F9
 	WORD $0x4e29d508 // V8 = add(8, 9)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V9.S4
 	MOVWU high+92(FP), R16
@@ -5925,82 +6082,82 @@ l5:
 	WORD $0x6eaae58b // V11 = greater(12, 10)
 	WORD $0x6e6c1d4b // V11 = select(10, 12)
 	VMOV V11.B16, V0.B16
-	WORD $0x6ea1e52b // V11 = greater(9, 1)
-	WORD $0x6e611d2b // V11 = select(9, 1)
-	VMOV V11.B16, V12.B16
-	WORD $0x6eaae58b // V11 = greater(12, 10)
-	WORD $0x6e6c1d4b // V11 = select(10, 12)
-	VMOV V11.B16, V1.B16
-	WORD $0x6ea2e52b // V11 = greater(9, 2)
-	WORD $0x6e621d2b // V11 = select(9, 2)
-	VMOV V11.B16, V12.B16
-	WORD $0x6eaae58b // V11 = greater(12, 10)
-	WORD $0x6e6c1d4b // V11 = select(10, 12)
-	VMOV V11.B16, V2.B16
 	WORD $0x6ea3e52b // V11 = greater(9, 3)
 	WORD $0x6e631d2b // V11 = select(9, 3)
 	VMOV V11.B16, V12.B16
 	WORD $0x6eaae58b // V11 = greater(12, 10)
 	WORD $0x6e6c1d4b // V11 = select(10, 12)
 	VMOV V11.B16, V3.B16
-	WORD $0x6ea4e52b // V11 = greater(9, 4)
-	WORD $0x6e641d2b // V11 = select(9, 4)
-	VMOV V11.B16, V12.B16
-	WORD $0x6eaae58b // V11 = greater(12, 10)
-	WORD $0x6e6c1d4b // V11 = select(10, 12)
-	VMOV V11.B16, V4.B16
-	WORD $0x6ea5e52b // V11 = greater(9, 5)
-	WORD $0x6e651d2b // V11 = select(9, 5)
-	VMOV V11.B16, V12.B16
-	WORD $0x6eaae58b // V11 = greater(12, 10)
-	WORD $0x6e6c1d4b // V11 = select(10, 12)
-	VMOV V11.B16, V5.B16
 	WORD $0x6ea6e52b // V11 = greater(9, 6)
 	WORD $0x6e661d2b // V11 = select(9, 6)
 	VMOV V11.B16, V12.B16
 	WORD $0x6eaae58b // V11 = greater(12, 10)
 	WORD $0x6e6c1d4b // V11 = select(10, 12)
 	VMOV V11.B16, V6.B16
+	WORD $0x6ea1e52b // V11 = greater(9, 1)
+	WORD $0x6e611d2b // V11 = select(9, 1)
+	VMOV V11.B16, V12.B16
+	WORD $0x6eaae58b // V11 = greater(12, 10)
+	WORD $0x6e6c1d4b // V11 = select(10, 12)
+	VMOV V11.B16, V1.B16
+	WORD $0x6ea4e52b // V11 = greater(9, 4)
+	WORD $0x6e641d2b // V11 = select(9, 4)
+	VMOV V11.B16, V12.B16
+	WORD $0x6eaae58b // V11 = greater(12, 10)
+	WORD $0x6e6c1d4b // V11 = select(10, 12)
+	VMOV V11.B16, V4.B16
 	WORD $0x6ea7e52b // V11 = greater(9, 7)
 	WORD $0x6e671d2b // V11 = select(9, 7)
 	VMOV V11.B16, V12.B16
 	WORD $0x6eaae58b // V11 = greater(12, 10)
 	WORD $0x6e6c1d4b // V11 = select(10, 12)
 	VMOV V11.B16, V7.B16
+	WORD $0x6ea2e52b // V11 = greater(9, 2)
+	WORD $0x6e621d2b // V11 = select(9, 2)
+	VMOV V11.B16, V12.B16
+	WORD $0x6eaae58b // V11 = greater(12, 10)
+	WORD $0x6e6c1d4b // V11 = select(10, 12)
+	VMOV V11.B16, V2.B16
+	WORD $0x6ea5e52b // V11 = greater(9, 5)
+	WORD $0x6e651d2b // V11 = select(9, 5)
+	VMOV V11.B16, V12.B16
+	WORD $0x6eaae58b // V11 = greater(12, 10)
+	WORD $0x6e6c1d4b // V11 = select(10, 12)
+	VMOV V11.B16, V5.B16
 	WORD $0x6ea8e52b // V11 = greater(9, 8)
 	WORD $0x6e681d2b // V11 = select(9, 8)
 	VMOV V11.B16, V9.B16
 	WORD $0x6eaae52b // V11 = greater(9, 10)
 	WORD $0x6e691d4b // V11 = select(10, 9)
 	VMOV V11.B16, V8.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F3, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F6, 32(R16)
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F4, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 32(R16)
+	FMOVQ F7, 32(R16)
 	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F7, 16(R16)
+	FMOVQ F5, 16(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F8, 32(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -6008,41 +6165,41 @@ l8:
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F3, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F2, (R16)
+	FMOVD F6, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V2.S[2], (R17)
+	VST1 V6.S[2], (R17)
 	B 4(PC)
-	FMOVS F2, (R16)
+	FMOVS F6, (R16)
 	B 2(PC)
-	FMOVQ F2, (R16)
+	FMOVQ F6, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F3, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
 	FMOVQ F4, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F5, (R16)
+	FMOVD F7, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V5.S[2], (R17)
+	VST1 V7.S[2], (R17)
 	B 4(PC)
-	FMOVS F5, (R16)
+	FMOVS F7, (R16)
 	B 2(PC)
-	FMOVQ F5, (R16)
+	FMOVQ F7, (R16)
 	MOVW 28(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F7, 16(R16)
+	FMOVQ F5, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -6055,7 +6212,7 @@ l8:
 	FMOVS F8, (R16)
 	B 2(PC)
 	FMOVQ F8, (R16)
-l7:
+l8:
 	ADD $36, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -6076,42 +6233,14 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F1
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F2
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V2.S[2]
-	B 4(PC)
-	FMOVS (R16), F2
-	B 2(PC)
-	FMOVQ (R16), F2
-	MOVW 20(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F3
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
 	ADD R4<<2, R2, R16
 	FMOVQ 16(R16), F4
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F5
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V5.S[2]
-	B 4(PC)
-	FMOVS (R16), F5
-	B 2(PC)
-	FMOVQ (R16), F5
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F7
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -6124,11 +6253,51 @@ l2:
 	FMOVS (R16), F8
 	B 2(PC)
 	FMOVQ (R16), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
+	MOVW 20(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F1
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F5
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F9
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V9.S[2]
+	B 4(PC)
+	FMOVS (R16), F9
+	B 2(PC)
+	FMOVQ (R16), F9
+	MOVW 32(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F2
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F6
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
 	MOVW 44(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F9
+	FMOVQ 0(R16), F3
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F10
+	FMOVQ 16(R16), F7
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -6141,6 +6310,7 @@ l2:
 	FMOVS (R16), F11
 	B 2(PC)
 	FMOVQ (R16), F11
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -6158,8 +6328,8 @@ l2:
 	MOVD b+16(FP), R7
 	MOVD depth+64(FP), R8
 	CMP $1, R8
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R9
 	ADD R9<<2, R7, R16
 	FMOVQ 0(R16), F12
@@ -6171,31 +6341,31 @@ l4:
 	ADD R9<<2, R4, R16
 	VLD1R (R16), [V15.S4]
 	WORD $0x4e2ccde0 // V0 = addProduct(15, 12)
-	WORD $0x4e2dcde1 // V1 = addProduct(15, 13)
-	WORD $0x4e2ecde2 // V2 = addProduct(15, 14)
+	WORD $0x4e2dcde4 // V4 = addProduct(15, 13)
+	WORD $0x4e2ecde8 // V8 = addProduct(15, 14)
 	ADD R9<<2, R5, R16
 	VLD1R (R16), [V15.S4]
-	WORD $0x4e2ccde3 // V3 = addProduct(15, 12)
-	WORD $0x4e2dcde4 // V4 = addProduct(15, 13)
-	WORD $0x4e2ecde5 // V5 = addProduct(15, 14)
+	WORD $0x4e2ccde1 // V1 = addProduct(15, 12)
+	WORD $0x4e2dcde5 // V5 = addProduct(15, 13)
+	WORD $0x4e2ecde9 // V9 = addProduct(15, 14)
 	ADD R9<<2, R6, R16
 	VLD1R (R16), [V15.S4]
-	WORD $0x4e2ccde6 // V6 = addProduct(15, 12)
-	WORD $0x4e2dcde7 // V7 = addProduct(15, 13)
-	WORD $0x4e2ecde8 // V8 = addProduct(15, 14)
+	WORD $0x4e2ccde2 // V2 = addProduct(15, 12)
+	WORD $0x4e2dcde6 // V6 = addProduct(15, 13)
+	WORD $0x4e2ecdea // V10 = addProduct(15, 14)
 	ADD R9<<2, R2, R16
 	VLD1R (R16), [V15.S4]
-	WORD $0x4e2ccde9 // V9 = addProduct(15, 12)
-	WORD $0x4e2dcdea // V10 = addProduct(15, 13)
+	WORD $0x4e2ccde3 // V3 = addProduct(15, 12)
+	WORD $0x4e2dcde7 // V7 = addProduct(15, 13)
 	WORD $0x4e2ecdeb // V11 = addProduct(15, 14)
 	ADD $8, R3, R3
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -6203,26 +6373,6 @@ l3:
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd400 // V0 = add(0, 12)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F12
-	WORD $0x4e2cd421 // V1 = add(1, 12)
-	ADD R5<<2, R4, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F12
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V12.S[2]
-	B 4(PC)
-	FMOVS (R16), F12
-	B 2(PC)
-	FMOVQ (R16), F12
-	WORD $0x4e2cd442 // V2 = add(2, 12)
-	MOVW 16(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F12
-	WORD $0x4e2cd463 // V3 = add(3, 12)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F12
 	WORD $0x4e2cd484 // V4 = add(4, 12)
@@ -6238,11 +6388,51 @@ l3:
 	FMOVS (R16), F12
 	B 2(PC)
 	FMOVQ (R16), F12
+	WORD $0x4e2cd508 // V8 = add(8, 12)
+	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e2cd421 // V1 = add(1, 12)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F12
 	WORD $0x4e2cd4a5 // V5 = add(5, 12)
+	ADD R5<<2, R4, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
+	WORD $0x4e2cd529 // V9 = add(9, 12)
 	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F12
+	WORD $0x4e2cd442 // V2 = add(2, 12)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F12
 	WORD $0x4e2cd4c6 // V6 = add(6, 12)
+	ADD R5<<2, R4, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
+	WORD $0x4e2cd54a // V10 = add(10, 12)
+	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e2cd463 // V3 = add(3, 12)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F12
 	WORD $0x4e2cd4e7 // V7 = add(7, 12)
@@ -6258,30 +6448,10 @@ l3:
 	FMOVS (R16), F12
 	B 2(PC)
 	FMOVQ (R16), F12
-	WORD $0x4e2cd508 // V8 = add(8, 12)
-	MOVW 40(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F12
-	WORD $0x4e2cd529 // V9 = add(9, 12)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F12
-	WORD $0x4e2cd54a // V10 = add(10, 12)
-	ADD R5<<2, R4, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F12
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V12.S[2]
-	B 4(PC)
-	FMOVS (R16), F12
-	B 2(PC)
-	FMOVQ (R16), F12
 	WORD $0x4e2cd56b // V11 = add(11, 12)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V12.S4
 	MOVWU high+92(FP), R16
@@ -6292,107 +6462,107 @@ l5:
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V0.B16
-	WORD $0x6ea1e58e // V14 = greater(12, 1)
-	WORD $0x6e611d8e // V14 = select(12, 1)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V1.B16
-	WORD $0x6ea2e58e // V14 = greater(12, 2)
-	WORD $0x6e621d8e // V14 = select(12, 2)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V2.B16
-	WORD $0x6ea3e58e // V14 = greater(12, 3)
-	WORD $0x6e631d8e // V14 = select(12, 3)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V3.B16
 	WORD $0x6ea4e58e // V14 = greater(12, 4)
 	WORD $0x6e641d8e // V14 = select(12, 4)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V4.B16
-	WORD $0x6ea5e58e // V14 = greater(12, 5)
-	WORD $0x6e651d8e // V14 = select(12, 5)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V5.B16
-	WORD $0x6ea6e58e // V14 = greater(12, 6)
-	WORD $0x6e661d8e // V14 = select(12, 6)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V6.B16
-	WORD $0x6ea7e58e // V14 = greater(12, 7)
-	WORD $0x6e671d8e // V14 = select(12, 7)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V7.B16
 	WORD $0x6ea8e58e // V14 = greater(12, 8)
 	WORD $0x6e681d8e // V14 = select(12, 8)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V8.B16
+	WORD $0x6ea1e58e // V14 = greater(12, 1)
+	WORD $0x6e611d8e // V14 = select(12, 1)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V1.B16
+	WORD $0x6ea5e58e // V14 = greater(12, 5)
+	WORD $0x6e651d8e // V14 = select(12, 5)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V5.B16
 	WORD $0x6ea9e58e // V14 = greater(12, 9)
 	WORD $0x6e691d8e // V14 = select(12, 9)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V9.B16
+	WORD $0x6ea2e58e // V14 = greater(12, 2)
+	WORD $0x6e621d8e // V14 = select(12, 2)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V2.B16
+	WORD $0x6ea6e58e // V14 = greater(12, 6)
+	WORD $0x6e661d8e // V14 = select(12, 6)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V6.B16
 	WORD $0x6eaae58e // V14 = greater(12, 10)
 	WORD $0x6e6a1d8e // V14 = select(12, 10)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V10.B16
+	WORD $0x6ea3e58e // V14 = greater(12, 3)
+	WORD $0x6e631d8e // V14 = select(12, 3)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V3.B16
+	WORD $0x6ea7e58e // V14 = greater(12, 7)
+	WORD $0x6e671d8e // V14 = select(12, 7)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V7.B16
 	WORD $0x6eabe58e // V14 = greater(12, 11)
 	WORD $0x6e6b1d8e // V14 = select(12, 11)
 	VMOV V14.B16, V12.B16
 	WORD $0x6eade58e // V14 = greater(12, 13)
 	WORD $0x6e6c1dae // V14 = select(13, 12)
 	VMOV V14.B16, V11.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F4, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F8, 32(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F5, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F9, 32(R16)
+	MOVW 28(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F2, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F6, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F10, 32(R16)
+	MOVW 40(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F3, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F4, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F5, 32(R16)
-	MOVW 28(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F6, 0(R16)
-	ADD R3<<2, R2, R16
 	FMOVQ F7, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F8, 32(R16)
-	MOVW 40(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F9, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F10, 16(R16)
-	ADD R3<<2, R2, R16
 	FMOVQ F11, 32(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -6400,41 +6570,7 @@ l8:
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F1, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F2, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V2.S[2], (R17)
-	B 4(PC)
-	FMOVS F2, (R16)
-	B 2(PC)
-	FMOVQ F2, (R16)
-	MOVW 16(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F3, 0(R16)
-	ADD R4<<2, R3, R16
 	FMOVQ F4, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F5, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V5.S[2], (R17)
-	B 4(PC)
-	FMOVS F5, (R16)
-	B 2(PC)
-	FMOVQ F5, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F7, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -6447,11 +6583,45 @@ l8:
 	FMOVS F8, (R16)
 	B 2(PC)
 	FMOVQ F8, (R16)
+	MOVW 16(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F1, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F5, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F9, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V9.S[2], (R17)
+	B 4(PC)
+	FMOVS F9, (R16)
+	B 2(PC)
+	FMOVQ F9, (R16)
+	MOVW 28(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F2, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F6, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F10, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V10.S[2], (R17)
+	B 4(PC)
+	FMOVS F10, (R16)
+	B 2(PC)
+	FMOVQ F10, (R16)
 	MOVW 40(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F9, 0(R16)
+	FMOVQ F3, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F10, 16(R16)
+	FMOVQ F7, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -6464,7 +6634,7 @@ l8:
 	FMOVS F11, (R16)
 	B 2(PC)
 	FMOVQ F11, (R16)
-l7:
+l8:
 	ADD $48, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -6485,59 +6655,40 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F1
+	FMOVQ 16(R16), F5
+	VMOV V5.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	VMOV V5.B16, V9.B16
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F2
+	FMOVD (R16), F10
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V2.S[2]
+	VLD1 (R17), V10.S[2]
 	B 4(PC)
-	FMOVS (R16), F2
+	FMOVS (R16), F10
 	B 2(PC)
-	FMOVQ (R16), F2
+	FMOVQ (R16), F10
+	VMOV V10.B16, V11.B16
+	VMOV V10.B16, V12.B16
+	VMOV V10.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F3
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F4
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F5
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V5.S[2]
-	B 4(PC)
-	FMOVS (R16), F5
-	B 2(PC)
-	FMOVQ (R16), F5
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F7
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F8
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V8.S[2]
-	B 4(PC)
-	FMOVS (R16), F8
-	B 2(PC)
-	FMOVQ (R16), F8
-	MOVW 44(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F9
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F10
+	FMOVQ 16(R16), F6
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -6550,11 +6701,45 @@ l2:
 	FMOVS (R16), F11
 	B 2(PC)
 	FMOVQ (R16), F11
+	MOVW 32(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F2
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F7
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
+	MOVW 44(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F3
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F8
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F13
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V13.S[2]
+	B 4(PC)
+	FMOVS (R16), F13
+	B 2(PC)
+	FMOVQ (R16), F13
 	MOVW 56(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F12
+	FMOVQ 0(R16), F4
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F13
+	FMOVQ 16(R16), F9
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -6567,6 +6752,7 @@ l2:
 	FMOVS (R16), F14
 	B 2(PC)
 	FMOVQ (R16), F14
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -6587,8 +6773,8 @@ l2:
 	MOVD b+16(FP), R8
 	MOVD depth+64(FP), R9
 	CMP $1, R9
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R10
 	ADD R10<<2, R8, R16
 	FMOVQ 0(R16), F15
@@ -6600,36 +6786,36 @@ l4:
 	ADD R10<<2, R4, R16
 	VLD1R (R16), [V18.S4]
 	WORD $0x4e2fce40 // V0 = addProduct(18, 15)
-	WORD $0x4e30ce41 // V1 = addProduct(18, 16)
-	WORD $0x4e31ce42 // V2 = addProduct(18, 17)
+	WORD $0x4e30ce45 // V5 = addProduct(18, 16)
+	WORD $0x4e31ce4a // V10 = addProduct(18, 17)
 	ADD R10<<2, R5, R16
 	VLD1R (R16), [V18.S4]
-	WORD $0x4e2fce43 // V3 = addProduct(18, 15)
-	WORD $0x4e30ce44 // V4 = addProduct(18, 16)
-	WORD $0x4e31ce45 // V5 = addProduct(18, 17)
+	WORD $0x4e2fce41 // V1 = addProduct(18, 15)
+	WORD $0x4e30ce46 // V6 = addProduct(18, 16)
+	WORD $0x4e31ce4b // V11 = addProduct(18, 17)
 	ADD R10<<2, R6, R16
 	VLD1R (R16), [V18.S4]
-	WORD $0x4e2fce46 // V6 = addProduct(18, 15)
+	WORD $0x4e2fce42 // V2 = addProduct(18, 15)
 	WORD $0x4e30ce47 // V7 = addProduct(18, 16)
-	WORD $0x4e31ce48 // V8 = addProduct(18, 17)
+	WORD $0x4e31ce4c // V12 = addProduct(18, 17)
 	ADD R10<<2, R7, R16
 	VLD1R (R16), [V18.S4]
-	WORD $0x4e2fce49 // V9 = addProduct(18, 15)
-	WORD $0x4e30ce4a // V10 = addProduct(18, 16)
-	WORD $0x4e31ce4b // V11 = addProduct(18, 17)
+	WORD $0x4e2fce43 // V3 = addProduct(18, 15)
+	WORD $0x4e30ce48 // V8 = addProduct(18, 16)
+	WORD $0x4e31ce4d // V13 = addProduct(18, 17)
 	ADD R10<<2, R2, R16
 	VLD1R (R16), [V18.S4]
-	WORD $0x4e2fce4c // V12 = addProduct(18, 15)
-	WORD $0x4e30ce4d // V13 = addProduct(18, 16)
+	WORD $0x4e2fce44 // V4 = addProduct(18, 15)
+	WORD $0x4e30ce49 // V9 = addProduct(18, 16)
 	WORD $0x4e31ce4e // V14 = addProduct(18, 17)
 	ADD $8, R3, R3
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -6639,7 +6825,7 @@ l3:
 	WORD $0x4e2fd400 // V0 = add(0, 15)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F15
-	WORD $0x4e2fd421 // V1 = add(1, 15)
+	WORD $0x4e2fd4a5 // V5 = add(5, 15)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -6652,14 +6838,14 @@ l3:
 	FMOVS (R16), F15
 	B 2(PC)
 	FMOVQ (R16), F15
-	WORD $0x4e2fd442 // V2 = add(2, 15)
+	WORD $0x4e2fd54a // V10 = add(10, 15)
 	MOVW 16(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F15
-	WORD $0x4e2fd463 // V3 = add(3, 15)
+	WORD $0x4e2fd421 // V1 = add(1, 15)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F15
-	WORD $0x4e2fd484 // V4 = add(4, 15)
+	WORD $0x4e2fd4c6 // V6 = add(6, 15)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -6672,11 +6858,11 @@ l3:
 	FMOVS (R16), F15
 	B 2(PC)
 	FMOVQ (R16), F15
-	WORD $0x4e2fd4a5 // V5 = add(5, 15)
+	WORD $0x4e2fd56b // V11 = add(11, 15)
 	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F15
-	WORD $0x4e2fd4c6 // V6 = add(6, 15)
+	WORD $0x4e2fd442 // V2 = add(2, 15)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F15
 	WORD $0x4e2fd4e7 // V7 = add(7, 15)
@@ -6692,14 +6878,14 @@ l3:
 	FMOVS (R16), F15
 	B 2(PC)
 	FMOVQ (R16), F15
-	WORD $0x4e2fd508 // V8 = add(8, 15)
+	WORD $0x4e2fd58c // V12 = add(12, 15)
 	MOVW 40(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F15
-	WORD $0x4e2fd529 // V9 = add(9, 15)
+	WORD $0x4e2fd463 // V3 = add(3, 15)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F15
-	WORD $0x4e2fd54a // V10 = add(10, 15)
+	WORD $0x4e2fd508 // V8 = add(8, 15)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -6712,14 +6898,14 @@ l3:
 	FMOVS (R16), F15
 	B 2(PC)
 	FMOVQ (R16), F15
-	WORD $0x4e2fd56b // V11 = add(11, 15)
+	WORD $0x4e2fd5ad // V13 = add(13, 15)
 	MOVW 52(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F15
-	WORD $0x4e2fd58c // V12 = add(12, 15)
+	WORD $0x4e2fd484 // V4 = add(4, 15)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F15
-	WORD $0x4e2fd5ad // V13 = add(13, 15)
+	WORD $0x4e2fd529 // V9 = add(9, 15)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -6733,9 +6919,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F15
 	WORD $0x4e2fd5ce // V14 = add(14, 15)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V15.S4
 	MOVWU high+92(FP), R16
@@ -6746,132 +6932,132 @@ l5:
 	WORD $0x6eb0e651 // V17 = greater(18, 16)
 	WORD $0x6e721e11 // V17 = select(16, 18)
 	VMOV V17.B16, V0.B16
-	WORD $0x6ea1e5f1 // V17 = greater(15, 1)
-	WORD $0x6e611df1 // V17 = select(15, 1)
-	VMOV V17.B16, V18.B16
-	WORD $0x6eb0e651 // V17 = greater(18, 16)
-	WORD $0x6e721e11 // V17 = select(16, 18)
-	VMOV V17.B16, V1.B16
-	WORD $0x6ea2e5f1 // V17 = greater(15, 2)
-	WORD $0x6e621df1 // V17 = select(15, 2)
-	VMOV V17.B16, V18.B16
-	WORD $0x6eb0e651 // V17 = greater(18, 16)
-	WORD $0x6e721e11 // V17 = select(16, 18)
-	VMOV V17.B16, V2.B16
-	WORD $0x6ea3e5f1 // V17 = greater(15, 3)
-	WORD $0x6e631df1 // V17 = select(15, 3)
-	VMOV V17.B16, V18.B16
-	WORD $0x6eb0e651 // V17 = greater(18, 16)
-	WORD $0x6e721e11 // V17 = select(16, 18)
-	VMOV V17.B16, V3.B16
-	WORD $0x6ea4e5f1 // V17 = greater(15, 4)
-	WORD $0x6e641df1 // V17 = select(15, 4)
-	VMOV V17.B16, V18.B16
-	WORD $0x6eb0e651 // V17 = greater(18, 16)
-	WORD $0x6e721e11 // V17 = select(16, 18)
-	VMOV V17.B16, V4.B16
 	WORD $0x6ea5e5f1 // V17 = greater(15, 5)
 	WORD $0x6e651df1 // V17 = select(15, 5)
 	VMOV V17.B16, V18.B16
 	WORD $0x6eb0e651 // V17 = greater(18, 16)
 	WORD $0x6e721e11 // V17 = select(16, 18)
 	VMOV V17.B16, V5.B16
-	WORD $0x6ea6e5f1 // V17 = greater(15, 6)
-	WORD $0x6e661df1 // V17 = select(15, 6)
-	VMOV V17.B16, V18.B16
-	WORD $0x6eb0e651 // V17 = greater(18, 16)
-	WORD $0x6e721e11 // V17 = select(16, 18)
-	VMOV V17.B16, V6.B16
-	WORD $0x6ea7e5f1 // V17 = greater(15, 7)
-	WORD $0x6e671df1 // V17 = select(15, 7)
-	VMOV V17.B16, V18.B16
-	WORD $0x6eb0e651 // V17 = greater(18, 16)
-	WORD $0x6e721e11 // V17 = select(16, 18)
-	VMOV V17.B16, V7.B16
-	WORD $0x6ea8e5f1 // V17 = greater(15, 8)
-	WORD $0x6e681df1 // V17 = select(15, 8)
-	VMOV V17.B16, V18.B16
-	WORD $0x6eb0e651 // V17 = greater(18, 16)
-	WORD $0x6e721e11 // V17 = select(16, 18)
-	VMOV V17.B16, V8.B16
-	WORD $0x6ea9e5f1 // V17 = greater(15, 9)
-	WORD $0x6e691df1 // V17 = select(15, 9)
-	VMOV V17.B16, V18.B16
-	WORD $0x6eb0e651 // V17 = greater(18, 16)
-	WORD $0x6e721e11 // V17 = select(16, 18)
-	VMOV V17.B16, V9.B16
 	WORD $0x6eaae5f1 // V17 = greater(15, 10)
 	WORD $0x6e6a1df1 // V17 = select(15, 10)
 	VMOV V17.B16, V18.B16
 	WORD $0x6eb0e651 // V17 = greater(18, 16)
 	WORD $0x6e721e11 // V17 = select(16, 18)
 	VMOV V17.B16, V10.B16
+	WORD $0x6ea1e5f1 // V17 = greater(15, 1)
+	WORD $0x6e611df1 // V17 = select(15, 1)
+	VMOV V17.B16, V18.B16
+	WORD $0x6eb0e651 // V17 = greater(18, 16)
+	WORD $0x6e721e11 // V17 = select(16, 18)
+	VMOV V17.B16, V1.B16
+	WORD $0x6ea6e5f1 // V17 = greater(15, 6)
+	WORD $0x6e661df1 // V17 = select(15, 6)
+	VMOV V17.B16, V18.B16
+	WORD $0x6eb0e651 // V17 = greater(18, 16)
+	WORD $0x6e721e11 // V17 = select(16, 18)
+	VMOV V17.B16, V6.B16
 	WORD $0x6eabe5f1 // V17 = greater(15, 11)
 	WORD $0x6e6b1df1 // V17 = select(15, 11)
 	VMOV V17.B16, V18.B16
 	WORD $0x6eb0e651 // V17 = greater(18, 16)
 	WORD $0x6e721e11 // V17 = select(16, 18)
 	VMOV V17.B16, V11.B16
+	WORD $0x6ea2e5f1 // V17 = greater(15, 2)
+	WORD $0x6e621df1 // V17 = select(15, 2)
+	VMOV V17.B16, V18.B16
+	WORD $0x6eb0e651 // V17 = greater(18, 16)
+	WORD $0x6e721e11 // V17 = select(16, 18)
+	VMOV V17.B16, V2.B16
+	WORD $0x6ea7e5f1 // V17 = greater(15, 7)
+	WORD $0x6e671df1 // V17 = select(15, 7)
+	VMOV V17.B16, V18.B16
+	WORD $0x6eb0e651 // V17 = greater(18, 16)
+	WORD $0x6e721e11 // V17 = select(16, 18)
+	VMOV V17.B16, V7.B16
 	WORD $0x6eace5f1 // V17 = greater(15, 12)
 	WORD $0x6e6c1df1 // V17 = select(15, 12)
 	VMOV V17.B16, V18.B16
 	WORD $0x6eb0e651 // V17 = greater(18, 16)
 	WORD $0x6e721e11 // V17 = select(16, 18)
 	VMOV V17.B16, V12.B16
+	WORD $0x6ea3e5f1 // V17 = greater(15, 3)
+	WORD $0x6e631df1 // V17 = select(15, 3)
+	VMOV V17.B16, V18.B16
+	WORD $0x6eb0e651 // V17 = greater(18, 16)
+	WORD $0x6e721e11 // V17 = select(16, 18)
+	VMOV V17.B16, V3.B16
+	WORD $0x6ea8e5f1 // V17 = greater(15, 8)
+	WORD $0x6e681df1 // V17 = select(15, 8)
+	VMOV V17.B16, V18.B16
+	WORD $0x6eb0e651 // V17 = greater(18, 16)
+	WORD $0x6e721e11 // V17 = select(16, 18)
+	VMOV V17.B16, V8.B16
 	WORD $0x6eade5f1 // V17 = greater(15, 13)
 	WORD $0x6e6d1df1 // V17 = select(15, 13)
 	VMOV V17.B16, V18.B16
 	WORD $0x6eb0e651 // V17 = greater(18, 16)
 	WORD $0x6e721e11 // V17 = select(16, 18)
 	VMOV V17.B16, V13.B16
+	WORD $0x6ea4e5f1 // V17 = greater(15, 4)
+	WORD $0x6e641df1 // V17 = select(15, 4)
+	VMOV V17.B16, V18.B16
+	WORD $0x6eb0e651 // V17 = greater(18, 16)
+	WORD $0x6e721e11 // V17 = select(16, 18)
+	VMOV V17.B16, V4.B16
+	WORD $0x6ea9e5f1 // V17 = greater(15, 9)
+	WORD $0x6e691df1 // V17 = select(15, 9)
+	VMOV V17.B16, V18.B16
+	WORD $0x6eb0e651 // V17 = greater(18, 16)
+	WORD $0x6e721e11 // V17 = select(16, 18)
+	VMOV V17.B16, V9.B16
 	WORD $0x6eaee5f1 // V17 = greater(15, 14)
 	WORD $0x6e6e1df1 // V17 = select(15, 14)
 	VMOV V17.B16, V15.B16
 	WORD $0x6eb0e5f1 // V17 = greater(15, 16)
 	WORD $0x6e6f1e11 // V17 = select(16, 15)
 	VMOV V17.B16, V14.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F5, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F10, 32(R16)
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F4, 16(R16)
+	FMOVQ F6, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 32(R16)
+	FMOVQ F11, 32(R16)
 	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F7, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F8, 32(R16)
+	FMOVQ F12, 32(R16)
 	MOVW 40(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F9, 0(R16)
+	FMOVQ F3, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F10, 16(R16)
+	FMOVQ F8, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F11, 32(R16)
+	FMOVQ F13, 32(R16)
 	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F12, 0(R16)
+	FMOVQ F4, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F13, 16(R16)
+	FMOVQ F9, 16(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F14, 32(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -6879,58 +7065,24 @@ l8:
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F5, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F2, (R16)
+	FMOVD F10, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V2.S[2], (R17)
+	VST1 V10.S[2], (R17)
 	B 4(PC)
-	FMOVS F2, (R16)
+	FMOVS F10, (R16)
 	B 2(PC)
-	FMOVQ F2, (R16)
+	FMOVQ F10, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F3, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F4, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F5, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V5.S[2], (R17)
-	B 4(PC)
-	FMOVS F5, (R16)
-	B 2(PC)
-	FMOVQ F5, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F7, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F8, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V8.S[2], (R17)
-	B 4(PC)
-	FMOVS F8, (R16)
-	B 2(PC)
-	FMOVQ F8, (R16)
-	MOVW 40(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F9, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F10, 16(R16)
+	FMOVQ F6, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -6943,11 +7095,45 @@ l8:
 	FMOVS F11, (R16)
 	B 2(PC)
 	FMOVQ F11, (R16)
+	MOVW 28(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F2, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F7, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F12, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V12.S[2], (R17)
+	B 4(PC)
+	FMOVS F12, (R16)
+	B 2(PC)
+	FMOVQ F12, (R16)
+	MOVW 40(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F3, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F8, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F13, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V13.S[2], (R17)
+	B 4(PC)
+	FMOVS F13, (R16)
+	B 2(PC)
+	FMOVQ F13, (R16)
 	MOVW 52(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F12, 0(R16)
+	FMOVQ F4, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F13, 16(R16)
+	FMOVQ F9, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -6960,7 +7146,7 @@ l8:
 	FMOVS F14, (R16)
 	B 2(PC)
 	FMOVQ F14, (R16)
-l7:
+l8:
 	ADD $60, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -6981,76 +7167,60 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F1
+	FMOVQ 16(R16), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V8.B16
+	VMOV V6.B16, V9.B16
+	VMOV V6.B16, V10.B16
+	VMOV V6.B16, V11.B16
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F2
+	FMOVD (R16), F12
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V2.S[2]
+	VLD1 (R17), V12.S[2]
 	B 4(PC)
-	FMOVS (R16), F2
+	FMOVS (R16), F12
 	B 2(PC)
-	FMOVQ (R16), F2
+	FMOVQ (R16), F12
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	VMOV V12.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	VMOV V12.B16, V17.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F3
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F4
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F5
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V5.S[2]
-	B 4(PC)
-	FMOVS (R16), F5
-	B 2(PC)
-	FMOVQ (R16), F5
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
 	FMOVQ 16(R16), F7
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F8
+	FMOVD (R16), F13
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V8.S[2]
+	VLD1 (R17), V13.S[2]
 	B 4(PC)
-	FMOVS (R16), F8
+	FMOVS (R16), F13
 	B 2(PC)
-	FMOVQ (R16), F8
-	MOVW 44(R0), R4
+	FMOVQ (R16), F13
+	MOVW 32(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F9
+	FMOVQ 0(R16), F2
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F10
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F11
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V11.S[2]
-	B 4(PC)
-	FMOVS (R16), F11
-	B 2(PC)
-	FMOVQ (R16), F11
-	MOVW 56(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F12
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F13
+	FMOVQ 16(R16), F8
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -7063,11 +7233,45 @@ l2:
 	FMOVS (R16), F14
 	B 2(PC)
 	FMOVQ (R16), F14
+	MOVW 44(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F3
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F9
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F15
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V15.S[2]
+	B 4(PC)
+	FMOVS (R16), F15
+	B 2(PC)
+	FMOVQ (R16), F15
+	MOVW 56(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F4
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F10
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F16
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V16.S[2]
+	B 4(PC)
+	FMOVS (R16), F16
+	B 2(PC)
+	FMOVQ (R16), F16
 	MOVW 68(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F15
+	FMOVQ 0(R16), F5
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F16
+	FMOVQ 16(R16), F11
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -7080,6 +7284,7 @@ l2:
 	FMOVS (R16), F17
 	B 2(PC)
 	FMOVQ (R16), F17
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -7103,8 +7308,8 @@ l2:
 	MOVD b+16(FP), R9
 	MOVD depth+64(FP), R10
 	CMP $1, R10
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R11
 	ADD R11<<2, R9, R16
 	FMOVQ 0(R16), F18
@@ -7116,41 +7321,41 @@ l4:
 	ADD R11<<2, R4, R16
 	VLD1R (R16), [V21.S4]
 	WORD $0x4e32cea0 // V0 = addProduct(21, 18)
-	WORD $0x4e33cea1 // V1 = addProduct(21, 19)
-	WORD $0x4e34cea2 // V2 = addProduct(21, 20)
+	WORD $0x4e33cea6 // V6 = addProduct(21, 19)
+	WORD $0x4e34ceac // V12 = addProduct(21, 20)
 	ADD R11<<2, R5, R16
 	VLD1R (R16), [V21.S4]
-	WORD $0x4e32cea3 // V3 = addProduct(21, 18)
-	WORD $0x4e33cea4 // V4 = addProduct(21, 19)
-	WORD $0x4e34cea5 // V5 = addProduct(21, 20)
+	WORD $0x4e32cea1 // V1 = addProduct(21, 18)
+	WORD $0x4e33cea7 // V7 = addProduct(21, 19)
+	WORD $0x4e34cead // V13 = addProduct(21, 20)
 	ADD R11<<2, R6, R16
 	VLD1R (R16), [V21.S4]
-	WORD $0x4e32cea6 // V6 = addProduct(21, 18)
-	WORD $0x4e33cea7 // V7 = addProduct(21, 19)
-	WORD $0x4e34cea8 // V8 = addProduct(21, 20)
+	WORD $0x4e32cea2 // V2 = addProduct(21, 18)
+	WORD $0x4e33cea8 // V8 = addProduct(21, 19)
+	WORD $0x4e34ceae // V14 = addProduct(21, 20)
 	ADD R11<<2, R7, R16
 	VLD1R (R16), [V21.S4]
-	WORD $0x4e32cea9 // V9 = addProduct(21, 18)
-	WORD $0x4e33ceaa // V10 = addProduct(21, 19)
-	WORD $0x4e34ceab // V11 = addProduct(21, 20)
+	WORD $0x4e32cea3 // V3 = addProduct(21, 18)
+	WORD $0x4e33cea9 // V9 = addProduct(21, 19)
+	WORD $0x4e34ceaf // V15 = addProduct(21, 20)
 	ADD R11<<2, R8, R16
 	VLD1R (R16), [V21.S4]
-	WORD $0x4e32ceac // V12 = addProduct(21, 18)
-	WORD $0x4e33cead // V13 = addProduct(21, 19)
-	WORD $0x4e34ceae // V14 = addProduct(21, 20)
+	WORD $0x4e32cea4 // V4 = addProduct(21, 18)
+	WORD $0x4e33ceaa // V10 = addProduct(21, 19)
+	WORD $0x4e34ceb0 // V16 = addProduct(21, 20)
 	ADD R11<<2, R2, R16
 	VLD1R (R16), [V21.S4]
-	WORD $0x4e32ceaf // V15 = addProduct(21, 18)
-	WORD $0x4e33ceb0 // V16 = addProduct(21, 19)
+	WORD $0x4e32cea5 // V5 = addProduct(21, 18)
+	WORD $0x4e33ceab // V11 = addProduct(21, 19)
 	WORD $0x4e34ceb1 // V17 = addProduct(21, 20)
 	ADD $8, R3, R3
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -7160,7 +7365,7 @@ l3:
 	WORD $0x4e32d400 // V0 = add(0, 18)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F18
-	WORD $0x4e32d421 // V1 = add(1, 18)
+	WORD $0x4e32d4c6 // V6 = add(6, 18)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -7173,31 +7378,11 @@ l3:
 	FMOVS (R16), F18
 	B 2(PC)
 	FMOVQ (R16), F18
-	WORD $0x4e32d442 // V2 = add(2, 18)
+	WORD $0x4e32d58c // V12 = add(12, 18)
 	MOVW 16(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F18
-	WORD $0x4e32d463 // V3 = add(3, 18)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F18
-	WORD $0x4e32d484 // V4 = add(4, 18)
-	ADD R5<<2, R4, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F18
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V18.S[2]
-	B 4(PC)
-	FMOVS (R16), F18
-	B 2(PC)
-	FMOVQ (R16), F18
-	WORD $0x4e32d4a5 // V5 = add(5, 18)
-	MOVW 28(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F18
-	WORD $0x4e32d4c6 // V6 = add(6, 18)
+	WORD $0x4e32d421 // V1 = add(1, 18)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F18
 	WORD $0x4e32d4e7 // V7 = add(7, 18)
@@ -7213,11 +7398,51 @@ l3:
 	FMOVS (R16), F18
 	B 2(PC)
 	FMOVQ (R16), F18
+	WORD $0x4e32d5ad // V13 = add(13, 18)
+	MOVW 28(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F18
+	WORD $0x4e32d442 // V2 = add(2, 18)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F18
 	WORD $0x4e32d508 // V8 = add(8, 18)
+	ADD R5<<2, R4, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F18
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V18.S[2]
+	B 4(PC)
+	FMOVS (R16), F18
+	B 2(PC)
+	FMOVQ (R16), F18
+	WORD $0x4e32d5ce // V14 = add(14, 18)
 	MOVW 40(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F18
+	WORD $0x4e32d463 // V3 = add(3, 18)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F18
 	WORD $0x4e32d529 // V9 = add(9, 18)
+	ADD R5<<2, R4, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F18
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V18.S[2]
+	B 4(PC)
+	FMOVS (R16), F18
+	B 2(PC)
+	FMOVQ (R16), F18
+	WORD $0x4e32d5ef // V15 = add(15, 18)
+	MOVW 52(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F18
+	WORD $0x4e32d484 // V4 = add(4, 18)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F18
 	WORD $0x4e32d54a // V10 = add(10, 18)
@@ -7233,34 +7458,14 @@ l3:
 	FMOVS (R16), F18
 	B 2(PC)
 	FMOVQ (R16), F18
-	WORD $0x4e32d56b // V11 = add(11, 18)
-	MOVW 52(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F18
-	WORD $0x4e32d58c // V12 = add(12, 18)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F18
-	WORD $0x4e32d5ad // V13 = add(13, 18)
-	ADD R5<<2, R4, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F18
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V18.S[2]
-	B 4(PC)
-	FMOVS (R16), F18
-	B 2(PC)
-	FMOVQ (R16), F18
-	WORD $0x4e32d5ce // V14 = add(14, 18)
+	WORD $0x4e32d610 // V16 = add(16, 18)
 	MOVW 64(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F18
-	WORD $0x4e32d5ef // V15 = add(15, 18)
+	WORD $0x4e32d4a5 // V5 = add(5, 18)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F18
-	WORD $0x4e32d610 // V16 = add(16, 18)
+	WORD $0x4e32d56b // V11 = add(11, 18)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -7274,9 +7479,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F18
 	WORD $0x4e32d631 // V17 = add(17, 18)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V18.S4
 	MOVWU high+92(FP), R16
@@ -7287,157 +7492,157 @@ l5:
 	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
 	WORD $0x6e751e74 // V20 = select(19, 21)
 	VMOV V20.B16, V0.B16
-	WORD $0x6ea1e654 // V20 = greater(18, 1)
-	WORD $0x6e611e54 // V20 = select(18, 1)
-	VMOV V20.B16, V21.B16
-	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
-	WORD $0x6e751e74 // V20 = select(19, 21)
-	VMOV V20.B16, V1.B16
-	WORD $0x6ea2e654 // V20 = greater(18, 2)
-	WORD $0x6e621e54 // V20 = select(18, 2)
-	VMOV V20.B16, V21.B16
-	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
-	WORD $0x6e751e74 // V20 = select(19, 21)
-	VMOV V20.B16, V2.B16
-	WORD $0x6ea3e654 // V20 = greater(18, 3)
-	WORD $0x6e631e54 // V20 = select(18, 3)
-	VMOV V20.B16, V21.B16
-	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
-	WORD $0x6e751e74 // V20 = select(19, 21)
-	VMOV V20.B16, V3.B16
-	WORD $0x6ea4e654 // V20 = greater(18, 4)
-	WORD $0x6e641e54 // V20 = select(18, 4)
-	VMOV V20.B16, V21.B16
-	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
-	WORD $0x6e751e74 // V20 = select(19, 21)
-	VMOV V20.B16, V4.B16
-	WORD $0x6ea5e654 // V20 = greater(18, 5)
-	WORD $0x6e651e54 // V20 = select(18, 5)
-	VMOV V20.B16, V21.B16
-	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
-	WORD $0x6e751e74 // V20 = select(19, 21)
-	VMOV V20.B16, V5.B16
 	WORD $0x6ea6e654 // V20 = greater(18, 6)
 	WORD $0x6e661e54 // V20 = select(18, 6)
 	VMOV V20.B16, V21.B16
 	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
 	WORD $0x6e751e74 // V20 = select(19, 21)
 	VMOV V20.B16, V6.B16
-	WORD $0x6ea7e654 // V20 = greater(18, 7)
-	WORD $0x6e671e54 // V20 = select(18, 7)
-	VMOV V20.B16, V21.B16
-	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
-	WORD $0x6e751e74 // V20 = select(19, 21)
-	VMOV V20.B16, V7.B16
-	WORD $0x6ea8e654 // V20 = greater(18, 8)
-	WORD $0x6e681e54 // V20 = select(18, 8)
-	VMOV V20.B16, V21.B16
-	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
-	WORD $0x6e751e74 // V20 = select(19, 21)
-	VMOV V20.B16, V8.B16
-	WORD $0x6ea9e654 // V20 = greater(18, 9)
-	WORD $0x6e691e54 // V20 = select(18, 9)
-	VMOV V20.B16, V21.B16
-	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
-	WORD $0x6e751e74 // V20 = select(19, 21)
-	VMOV V20.B16, V9.B16
-	WORD $0x6eaae654 // V20 = greater(18, 10)
-	WORD $0x6e6a1e54 // V20 = select(18, 10)
-	VMOV V20.B16, V21.B16
-	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
-	WORD $0x6e751e74 // V20 = select(19, 21)
-	VMOV V20.B16, V10.B16
-	WORD $0x6eabe654 // V20 = greater(18, 11)
-	WORD $0x6e6b1e54 // V20 = select(18, 11)
-	VMOV V20.B16, V21.B16
-	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
-	WORD $0x6e751e74 // V20 = select(19, 21)
-	VMOV V20.B16, V11.B16
 	WORD $0x6eace654 // V20 = greater(18, 12)
 	WORD $0x6e6c1e54 // V20 = select(18, 12)
 	VMOV V20.B16, V21.B16
 	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
 	WORD $0x6e751e74 // V20 = select(19, 21)
 	VMOV V20.B16, V12.B16
+	WORD $0x6ea1e654 // V20 = greater(18, 1)
+	WORD $0x6e611e54 // V20 = select(18, 1)
+	VMOV V20.B16, V21.B16
+	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
+	WORD $0x6e751e74 // V20 = select(19, 21)
+	VMOV V20.B16, V1.B16
+	WORD $0x6ea7e654 // V20 = greater(18, 7)
+	WORD $0x6e671e54 // V20 = select(18, 7)
+	VMOV V20.B16, V21.B16
+	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
+	WORD $0x6e751e74 // V20 = select(19, 21)
+	VMOV V20.B16, V7.B16
 	WORD $0x6eade654 // V20 = greater(18, 13)
 	WORD $0x6e6d1e54 // V20 = select(18, 13)
 	VMOV V20.B16, V21.B16
 	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
 	WORD $0x6e751e74 // V20 = select(19, 21)
 	VMOV V20.B16, V13.B16
+	WORD $0x6ea2e654 // V20 = greater(18, 2)
+	WORD $0x6e621e54 // V20 = select(18, 2)
+	VMOV V20.B16, V21.B16
+	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
+	WORD $0x6e751e74 // V20 = select(19, 21)
+	VMOV V20.B16, V2.B16
+	WORD $0x6ea8e654 // V20 = greater(18, 8)
+	WORD $0x6e681e54 // V20 = select(18, 8)
+	VMOV V20.B16, V21.B16
+	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
+	WORD $0x6e751e74 // V20 = select(19, 21)
+	VMOV V20.B16, V8.B16
 	WORD $0x6eaee654 // V20 = greater(18, 14)
 	WORD $0x6e6e1e54 // V20 = select(18, 14)
 	VMOV V20.B16, V21.B16
 	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
 	WORD $0x6e751e74 // V20 = select(19, 21)
 	VMOV V20.B16, V14.B16
+	WORD $0x6ea3e654 // V20 = greater(18, 3)
+	WORD $0x6e631e54 // V20 = select(18, 3)
+	VMOV V20.B16, V21.B16
+	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
+	WORD $0x6e751e74 // V20 = select(19, 21)
+	VMOV V20.B16, V3.B16
+	WORD $0x6ea9e654 // V20 = greater(18, 9)
+	WORD $0x6e691e54 // V20 = select(18, 9)
+	VMOV V20.B16, V21.B16
+	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
+	WORD $0x6e751e74 // V20 = select(19, 21)
+	VMOV V20.B16, V9.B16
 	WORD $0x6eafe654 // V20 = greater(18, 15)
 	WORD $0x6e6f1e54 // V20 = select(18, 15)
 	VMOV V20.B16, V21.B16
 	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
 	WORD $0x6e751e74 // V20 = select(19, 21)
 	VMOV V20.B16, V15.B16
+	WORD $0x6ea4e654 // V20 = greater(18, 4)
+	WORD $0x6e641e54 // V20 = select(18, 4)
+	VMOV V20.B16, V21.B16
+	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
+	WORD $0x6e751e74 // V20 = select(19, 21)
+	VMOV V20.B16, V4.B16
+	WORD $0x6eaae654 // V20 = greater(18, 10)
+	WORD $0x6e6a1e54 // V20 = select(18, 10)
+	VMOV V20.B16, V21.B16
+	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
+	WORD $0x6e751e74 // V20 = select(19, 21)
+	VMOV V20.B16, V10.B16
 	WORD $0x6eb0e654 // V20 = greater(18, 16)
 	WORD $0x6e701e54 // V20 = select(18, 16)
 	VMOV V20.B16, V21.B16
 	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
 	WORD $0x6e751e74 // V20 = select(19, 21)
 	VMOV V20.B16, V16.B16
+	WORD $0x6ea5e654 // V20 = greater(18, 5)
+	WORD $0x6e651e54 // V20 = select(18, 5)
+	VMOV V20.B16, V21.B16
+	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
+	WORD $0x6e751e74 // V20 = select(19, 21)
+	VMOV V20.B16, V5.B16
+	WORD $0x6eabe654 // V20 = greater(18, 11)
+	WORD $0x6e6b1e54 // V20 = select(18, 11)
+	VMOV V20.B16, V21.B16
+	WORD $0x6eb3e6b4 // V20 = greater(21, 19)
+	WORD $0x6e751e74 // V20 = select(19, 21)
+	VMOV V20.B16, V11.B16
 	WORD $0x6eb1e654 // V20 = greater(18, 17)
 	WORD $0x6e711e54 // V20 = select(18, 17)
 	VMOV V20.B16, V18.B16
 	WORD $0x6eb3e654 // V20 = greater(18, 19)
 	WORD $0x6e721e74 // V20 = select(19, 18)
 	VMOV V20.B16, V17.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F6, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F12, 32(R16)
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F4, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F5, 32(R16)
-	MOVW 28(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F7, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F8, 32(R16)
+	FMOVQ F13, 32(R16)
+	MOVW 28(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F2, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F8, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F14, 32(R16)
 	MOVW 40(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F9, 0(R16)
+	FMOVQ F3, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F9, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F15, 32(R16)
+	MOVW 52(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F4, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F10, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F11, 32(R16)
-	MOVW 52(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F12, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F13, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F14, 32(R16)
+	FMOVQ F16, 32(R16)
 	MOVW 64(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F15, 0(R16)
+	FMOVQ F5, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F16, 16(R16)
+	FMOVQ F11, 16(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F17, 32(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -7445,75 +7650,41 @@ l8:
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F6, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F2, (R16)
+	FMOVD F12, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V2.S[2], (R17)
+	VST1 V12.S[2], (R17)
 	B 4(PC)
-	FMOVS F2, (R16)
+	FMOVS F12, (R16)
 	B 2(PC)
-	FMOVQ F2, (R16)
+	FMOVQ F12, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F3, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F5, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V5.S[2], (R17)
-	B 4(PC)
-	FMOVS F5, (R16)
-	B 2(PC)
-	FMOVQ F5, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
 	FMOVQ F7, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F8, (R16)
+	FMOVD F13, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V8.S[2], (R17)
+	VST1 V13.S[2], (R17)
 	B 4(PC)
-	FMOVS F8, (R16)
+	FMOVS F13, (R16)
 	B 2(PC)
-	FMOVQ F8, (R16)
-	MOVW 40(R0), R4
+	FMOVQ F13, (R16)
+	MOVW 28(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F9, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F10, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F11, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V11.S[2], (R17)
-	B 4(PC)
-	FMOVS F11, (R16)
-	B 2(PC)
-	FMOVQ F11, (R16)
-	MOVW 52(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F12, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F13, 16(R16)
+	FMOVQ F8, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -7526,11 +7697,45 @@ l8:
 	FMOVS F14, (R16)
 	B 2(PC)
 	FMOVQ F14, (R16)
+	MOVW 40(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F3, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F9, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F15, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V15.S[2], (R17)
+	B 4(PC)
+	FMOVS F15, (R16)
+	B 2(PC)
+	FMOVQ F15, (R16)
+	MOVW 52(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F4, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F10, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F16, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V16.S[2], (R17)
+	B 4(PC)
+	FMOVS F16, (R16)
+	B 2(PC)
+	FMOVQ F16, (R16)
 	MOVW 64(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F15, 0(R16)
+	FMOVQ F5, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F16, 16(R16)
+	FMOVQ F11, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -7543,7 +7748,7 @@ l8:
 	FMOVS F17, (R16)
 	B 2(PC)
 	FMOVQ F17, (R16)
-l7:
+l8:
 	ADD $72, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -7564,76 +7769,20 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F1
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F2
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V2.S[2]
-	B 4(PC)
-	FMOVS (R16), F2
-	B 2(PC)
-	FMOVQ (R16), F2
-	MOVW 20(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F3
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F4
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F5
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V5.S[2]
-	B 4(PC)
-	FMOVS (R16), F5
-	B 2(PC)
-	FMOVQ (R16), F5
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
 	ADD R4<<2, R2, R16
 	FMOVQ 16(R16), F7
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F8
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V8.S[2]
-	B 4(PC)
-	FMOVS (R16), F8
-	B 2(PC)
-	FMOVQ (R16), F8
-	MOVW 44(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F9
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F10
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F11
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V11.S[2]
-	B 4(PC)
-	FMOVS (R16), F11
-	B 2(PC)
-	FMOVQ (R16), F11
-	MOVW 56(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F12
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F13
+	VMOV V7.B16, V8.B16
+	VMOV V7.B16, V9.B16
+	VMOV V7.B16, V10.B16
+	VMOV V7.B16, V11.B16
+	VMOV V7.B16, V12.B16
+	VMOV V7.B16, V13.B16
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -7646,11 +7795,54 @@ l2:
 	FMOVS (R16), F14
 	B 2(PC)
 	FMOVQ (R16), F14
-	MOVW 68(R0), R4
+	VMOV V14.B16, V15.B16
+	VMOV V14.B16, V16.B16
+	VMOV V14.B16, V17.B16
+	VMOV V14.B16, V18.B16
+	VMOV V14.B16, V19.B16
+	VMOV V14.B16, V20.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
+	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F15
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F16
+	FMOVQ 16(R16), F8
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F15
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V15.S[2]
+	B 4(PC)
+	FMOVS (R16), F15
+	B 2(PC)
+	FMOVQ (R16), F15
+	MOVW 32(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F2
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F9
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F16
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V16.S[2]
+	B 4(PC)
+	FMOVS (R16), F16
+	B 2(PC)
+	FMOVQ (R16), F16
+	MOVW 44(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F3
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F10
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -7663,11 +7855,45 @@ l2:
 	FMOVS (R16), F17
 	B 2(PC)
 	FMOVQ (R16), F17
+	MOVW 56(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F4
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F11
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F18
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V18.S[2]
+	B 4(PC)
+	FMOVS (R16), F18
+	B 2(PC)
+	FMOVQ (R16), F18
+	MOVW 68(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F5
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F12
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F19
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V19.S[2]
+	B 4(PC)
+	FMOVS (R16), F19
+	B 2(PC)
+	FMOVQ (R16), F19
 	MOVW 80(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F18
+	FMOVQ 0(R16), F6
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F19
+	FMOVQ 16(R16), F13
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -7680,6 +7906,7 @@ l2:
 	FMOVS (R16), F20
 	B 2(PC)
 	FMOVQ (R16), F20
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -7706,8 +7933,8 @@ l2:
 	MOVD b+16(FP), R10
 	MOVD depth+64(FP), R11
 	CMP $1, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R12
 	ADD R12<<2, R10, R16
 	FMOVQ 0(R16), F21
@@ -7719,46 +7946,46 @@ l4:
 	ADD R12<<2, R4, R16
 	VLD1R (R16), [V24.S4]
 	WORD $0x4e35cf00 // V0 = addProduct(24, 21)
-	WORD $0x4e36cf01 // V1 = addProduct(24, 22)
-	WORD $0x4e37cf02 // V2 = addProduct(24, 23)
+	WORD $0x4e36cf07 // V7 = addProduct(24, 22)
+	WORD $0x4e37cf0e // V14 = addProduct(24, 23)
 	ADD R12<<2, R5, R16
 	VLD1R (R16), [V24.S4]
-	WORD $0x4e35cf03 // V3 = addProduct(24, 21)
-	WORD $0x4e36cf04 // V4 = addProduct(24, 22)
-	WORD $0x4e37cf05 // V5 = addProduct(24, 23)
+	WORD $0x4e35cf01 // V1 = addProduct(24, 21)
+	WORD $0x4e36cf08 // V8 = addProduct(24, 22)
+	WORD $0x4e37cf0f // V15 = addProduct(24, 23)
 	ADD R12<<2, R6, R16
 	VLD1R (R16), [V24.S4]
-	WORD $0x4e35cf06 // V6 = addProduct(24, 21)
-	WORD $0x4e36cf07 // V7 = addProduct(24, 22)
-	WORD $0x4e37cf08 // V8 = addProduct(24, 23)
+	WORD $0x4e35cf02 // V2 = addProduct(24, 21)
+	WORD $0x4e36cf09 // V9 = addProduct(24, 22)
+	WORD $0x4e37cf10 // V16 = addProduct(24, 23)
 	ADD R12<<2, R7, R16
 	VLD1R (R16), [V24.S4]
-	WORD $0x4e35cf09 // V9 = addProduct(24, 21)
+	WORD $0x4e35cf03 // V3 = addProduct(24, 21)
 	WORD $0x4e36cf0a // V10 = addProduct(24, 22)
-	WORD $0x4e37cf0b // V11 = addProduct(24, 23)
+	WORD $0x4e37cf11 // V17 = addProduct(24, 23)
 	ADD R12<<2, R8, R16
 	VLD1R (R16), [V24.S4]
-	WORD $0x4e35cf0c // V12 = addProduct(24, 21)
-	WORD $0x4e36cf0d // V13 = addProduct(24, 22)
-	WORD $0x4e37cf0e // V14 = addProduct(24, 23)
+	WORD $0x4e35cf04 // V4 = addProduct(24, 21)
+	WORD $0x4e36cf0b // V11 = addProduct(24, 22)
+	WORD $0x4e37cf12 // V18 = addProduct(24, 23)
 	ADD R12<<2, R9, R16
 	VLD1R (R16), [V24.S4]
-	WORD $0x4e35cf0f // V15 = addProduct(24, 21)
-	WORD $0x4e36cf10 // V16 = addProduct(24, 22)
-	WORD $0x4e37cf11 // V17 = addProduct(24, 23)
+	WORD $0x4e35cf05 // V5 = addProduct(24, 21)
+	WORD $0x4e36cf0c // V12 = addProduct(24, 22)
+	WORD $0x4e37cf13 // V19 = addProduct(24, 23)
 	ADD R12<<2, R2, R16
 	VLD1R (R16), [V24.S4]
-	WORD $0x4e35cf12 // V18 = addProduct(24, 21)
-	WORD $0x4e36cf13 // V19 = addProduct(24, 22)
+	WORD $0x4e35cf06 // V6 = addProduct(24, 21)
+	WORD $0x4e36cf0d // V13 = addProduct(24, 22)
 	WORD $0x4e37cf14 // V20 = addProduct(24, 23)
 	ADD $8, R3, R3
 	ADD $-1, R11, R11
 	CMP $1, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -7766,46 +7993,6 @@ l3:
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F21
 	WORD $0x4e35d400 // V0 = add(0, 21)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F21
-	WORD $0x4e35d421 // V1 = add(1, 21)
-	ADD R5<<2, R4, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F21
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V21.S[2]
-	B 4(PC)
-	FMOVS (R16), F21
-	B 2(PC)
-	FMOVQ (R16), F21
-	WORD $0x4e35d442 // V2 = add(2, 21)
-	MOVW 16(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F21
-	WORD $0x4e35d463 // V3 = add(3, 21)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F21
-	WORD $0x4e35d484 // V4 = add(4, 21)
-	ADD R5<<2, R4, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F21
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V21.S[2]
-	B 4(PC)
-	FMOVS (R16), F21
-	B 2(PC)
-	FMOVQ (R16), F21
-	WORD $0x4e35d4a5 // V5 = add(5, 21)
-	MOVW 28(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F21
-	WORD $0x4e35d4c6 // V6 = add(6, 21)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F21
 	WORD $0x4e35d4e7 // V7 = add(7, 21)
@@ -7821,11 +8008,51 @@ l3:
 	FMOVS (R16), F21
 	B 2(PC)
 	FMOVQ (R16), F21
+	WORD $0x4e35d5ce // V14 = add(14, 21)
+	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F21
+	WORD $0x4e35d421 // V1 = add(1, 21)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F21
 	WORD $0x4e35d508 // V8 = add(8, 21)
+	ADD R5<<2, R4, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F21
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V21.S[2]
+	B 4(PC)
+	FMOVS (R16), F21
+	B 2(PC)
+	FMOVQ (R16), F21
+	WORD $0x4e35d5ef // V15 = add(15, 21)
+	MOVW 28(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F21
+	WORD $0x4e35d442 // V2 = add(2, 21)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F21
+	WORD $0x4e35d529 // V9 = add(9, 21)
+	ADD R5<<2, R4, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F21
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V21.S[2]
+	B 4(PC)
+	FMOVS (R16), F21
+	B 2(PC)
+	FMOVQ (R16), F21
+	WORD $0x4e35d610 // V16 = add(16, 21)
 	MOVW 40(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F21
-	WORD $0x4e35d529 // V9 = add(9, 21)
+	WORD $0x4e35d463 // V3 = add(3, 21)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F21
 	WORD $0x4e35d54a // V10 = add(10, 21)
@@ -7841,11 +8068,51 @@ l3:
 	FMOVS (R16), F21
 	B 2(PC)
 	FMOVQ (R16), F21
-	WORD $0x4e35d56b // V11 = add(11, 21)
+	WORD $0x4e35d631 // V17 = add(17, 21)
 	MOVW 52(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F21
+	WORD $0x4e35d484 // V4 = add(4, 21)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F21
+	WORD $0x4e35d56b // V11 = add(11, 21)
+	ADD R5<<2, R4, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F21
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V21.S[2]
+	B 4(PC)
+	FMOVS (R16), F21
+	B 2(PC)
+	FMOVQ (R16), F21
+	WORD $0x4e35d652 // V18 = add(18, 21)
+	MOVW 64(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F21
+	WORD $0x4e35d4a5 // V5 = add(5, 21)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F21
 	WORD $0x4e35d58c // V12 = add(12, 21)
+	ADD R5<<2, R4, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F21
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V21.S[2]
+	B 4(PC)
+	FMOVS (R16), F21
+	B 2(PC)
+	FMOVQ (R16), F21
+	WORD $0x4e35d673 // V19 = add(19, 21)
+	MOVW 76(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F21
+	WORD $0x4e35d4c6 // V6 = add(6, 21)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F21
 	WORD $0x4e35d5ad // V13 = add(13, 21)
@@ -7861,50 +8128,10 @@ l3:
 	FMOVS (R16), F21
 	B 2(PC)
 	FMOVQ (R16), F21
-	WORD $0x4e35d5ce // V14 = add(14, 21)
-	MOVW 64(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F21
-	WORD $0x4e35d5ef // V15 = add(15, 21)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F21
-	WORD $0x4e35d610 // V16 = add(16, 21)
-	ADD R5<<2, R4, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F21
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V21.S[2]
-	B 4(PC)
-	FMOVS (R16), F21
-	B 2(PC)
-	FMOVQ (R16), F21
-	WORD $0x4e35d631 // V17 = add(17, 21)
-	MOVW 76(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F21
-	WORD $0x4e35d652 // V18 = add(18, 21)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F21
-	WORD $0x4e35d673 // V19 = add(19, 21)
-	ADD R5<<2, R4, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F21
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V21.S[2]
-	B 4(PC)
-	FMOVS (R16), F21
-	B 2(PC)
-	FMOVQ (R16), F21
 	WORD $0x4e35d694 // V20 = add(20, 21)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V21.S4
 	MOVWU high+92(FP), R16
@@ -7915,182 +8142,182 @@ l5:
 	WORD $0x6eb6e717 // V23 = greater(24, 22)
 	WORD $0x6e781ed7 // V23 = select(22, 24)
 	VMOV V23.B16, V0.B16
-	WORD $0x6ea1e6b7 // V23 = greater(21, 1)
-	WORD $0x6e611eb7 // V23 = select(21, 1)
-	VMOV V23.B16, V24.B16
-	WORD $0x6eb6e717 // V23 = greater(24, 22)
-	WORD $0x6e781ed7 // V23 = select(22, 24)
-	VMOV V23.B16, V1.B16
-	WORD $0x6ea2e6b7 // V23 = greater(21, 2)
-	WORD $0x6e621eb7 // V23 = select(21, 2)
-	VMOV V23.B16, V24.B16
-	WORD $0x6eb6e717 // V23 = greater(24, 22)
-	WORD $0x6e781ed7 // V23 = select(22, 24)
-	VMOV V23.B16, V2.B16
-	WORD $0x6ea3e6b7 // V23 = greater(21, 3)
-	WORD $0x6e631eb7 // V23 = select(21, 3)
-	VMOV V23.B16, V24.B16
-	WORD $0x6eb6e717 // V23 = greater(24, 22)
-	WORD $0x6e781ed7 // V23 = select(22, 24)
-	VMOV V23.B16, V3.B16
-	WORD $0x6ea4e6b7 // V23 = greater(21, 4)
-	WORD $0x6e641eb7 // V23 = select(21, 4)
-	VMOV V23.B16, V24.B16
-	WORD $0x6eb6e717 // V23 = greater(24, 22)
-	WORD $0x6e781ed7 // V23 = select(22, 24)
-	VMOV V23.B16, V4.B16
-	WORD $0x6ea5e6b7 // V23 = greater(21, 5)
-	WORD $0x6e651eb7 // V23 = select(21, 5)
-	VMOV V23.B16, V24.B16
-	WORD $0x6eb6e717 // V23 = greater(24, 22)
-	WORD $0x6e781ed7 // V23 = select(22, 24)
-	VMOV V23.B16, V5.B16
-	WORD $0x6ea6e6b7 // V23 = greater(21, 6)
-	WORD $0x6e661eb7 // V23 = select(21, 6)
-	VMOV V23.B16, V24.B16
-	WORD $0x6eb6e717 // V23 = greater(24, 22)
-	WORD $0x6e781ed7 // V23 = select(22, 24)
-	VMOV V23.B16, V6.B16
 	WORD $0x6ea7e6b7 // V23 = greater(21, 7)
 	WORD $0x6e671eb7 // V23 = select(21, 7)
 	VMOV V23.B16, V24.B16
 	WORD $0x6eb6e717 // V23 = greater(24, 22)
 	WORD $0x6e781ed7 // V23 = select(22, 24)
 	VMOV V23.B16, V7.B16
-	WORD $0x6ea8e6b7 // V23 = greater(21, 8)
-	WORD $0x6e681eb7 // V23 = select(21, 8)
-	VMOV V23.B16, V24.B16
-	WORD $0x6eb6e717 // V23 = greater(24, 22)
-	WORD $0x6e781ed7 // V23 = select(22, 24)
-	VMOV V23.B16, V8.B16
-	WORD $0x6ea9e6b7 // V23 = greater(21, 9)
-	WORD $0x6e691eb7 // V23 = select(21, 9)
-	VMOV V23.B16, V24.B16
-	WORD $0x6eb6e717 // V23 = greater(24, 22)
-	WORD $0x6e781ed7 // V23 = select(22, 24)
-	VMOV V23.B16, V9.B16
-	WORD $0x6eaae6b7 // V23 = greater(21, 10)
-	WORD $0x6e6a1eb7 // V23 = select(21, 10)
-	VMOV V23.B16, V24.B16
-	WORD $0x6eb6e717 // V23 = greater(24, 22)
-	WORD $0x6e781ed7 // V23 = select(22, 24)
-	VMOV V23.B16, V10.B16
-	WORD $0x6eabe6b7 // V23 = greater(21, 11)
-	WORD $0x6e6b1eb7 // V23 = select(21, 11)
-	VMOV V23.B16, V24.B16
-	WORD $0x6eb6e717 // V23 = greater(24, 22)
-	WORD $0x6e781ed7 // V23 = select(22, 24)
-	VMOV V23.B16, V11.B16
-	WORD $0x6eace6b7 // V23 = greater(21, 12)
-	WORD $0x6e6c1eb7 // V23 = select(21, 12)
-	VMOV V23.B16, V24.B16
-	WORD $0x6eb6e717 // V23 = greater(24, 22)
-	WORD $0x6e781ed7 // V23 = select(22, 24)
-	VMOV V23.B16, V12.B16
-	WORD $0x6eade6b7 // V23 = greater(21, 13)
-	WORD $0x6e6d1eb7 // V23 = select(21, 13)
-	VMOV V23.B16, V24.B16
-	WORD $0x6eb6e717 // V23 = greater(24, 22)
-	WORD $0x6e781ed7 // V23 = select(22, 24)
-	VMOV V23.B16, V13.B16
 	WORD $0x6eaee6b7 // V23 = greater(21, 14)
 	WORD $0x6e6e1eb7 // V23 = select(21, 14)
 	VMOV V23.B16, V24.B16
 	WORD $0x6eb6e717 // V23 = greater(24, 22)
 	WORD $0x6e781ed7 // V23 = select(22, 24)
 	VMOV V23.B16, V14.B16
+	WORD $0x6ea1e6b7 // V23 = greater(21, 1)
+	WORD $0x6e611eb7 // V23 = select(21, 1)
+	VMOV V23.B16, V24.B16
+	WORD $0x6eb6e717 // V23 = greater(24, 22)
+	WORD $0x6e781ed7 // V23 = select(22, 24)
+	VMOV V23.B16, V1.B16
+	WORD $0x6ea8e6b7 // V23 = greater(21, 8)
+	WORD $0x6e681eb7 // V23 = select(21, 8)
+	VMOV V23.B16, V24.B16
+	WORD $0x6eb6e717 // V23 = greater(24, 22)
+	WORD $0x6e781ed7 // V23 = select(22, 24)
+	VMOV V23.B16, V8.B16
 	WORD $0x6eafe6b7 // V23 = greater(21, 15)
 	WORD $0x6e6f1eb7 // V23 = select(21, 15)
 	VMOV V23.B16, V24.B16
 	WORD $0x6eb6e717 // V23 = greater(24, 22)
 	WORD $0x6e781ed7 // V23 = select(22, 24)
 	VMOV V23.B16, V15.B16
+	WORD $0x6ea2e6b7 // V23 = greater(21, 2)
+	WORD $0x6e621eb7 // V23 = select(21, 2)
+	VMOV V23.B16, V24.B16
+	WORD $0x6eb6e717 // V23 = greater(24, 22)
+	WORD $0x6e781ed7 // V23 = select(22, 24)
+	VMOV V23.B16, V2.B16
+	WORD $0x6ea9e6b7 // V23 = greater(21, 9)
+	WORD $0x6e691eb7 // V23 = select(21, 9)
+	VMOV V23.B16, V24.B16
+	WORD $0x6eb6e717 // V23 = greater(24, 22)
+	WORD $0x6e781ed7 // V23 = select(22, 24)
+	VMOV V23.B16, V9.B16
 	WORD $0x6eb0e6b7 // V23 = greater(21, 16)
 	WORD $0x6e701eb7 // V23 = select(21, 16)
 	VMOV V23.B16, V24.B16
 	WORD $0x6eb6e717 // V23 = greater(24, 22)
 	WORD $0x6e781ed7 // V23 = select(22, 24)
 	VMOV V23.B16, V16.B16
+	WORD $0x6ea3e6b7 // V23 = greater(21, 3)
+	WORD $0x6e631eb7 // V23 = select(21, 3)
+	VMOV V23.B16, V24.B16
+	WORD $0x6eb6e717 // V23 = greater(24, 22)
+	WORD $0x6e781ed7 // V23 = select(22, 24)
+	VMOV V23.B16, V3.B16
+	WORD $0x6eaae6b7 // V23 = greater(21, 10)
+	WORD $0x6e6a1eb7 // V23 = select(21, 10)
+	VMOV V23.B16, V24.B16
+	WORD $0x6eb6e717 // V23 = greater(24, 22)
+	WORD $0x6e781ed7 // V23 = select(22, 24)
+	VMOV V23.B16, V10.B16
 	WORD $0x6eb1e6b7 // V23 = greater(21, 17)
 	WORD $0x6e711eb7 // V23 = select(21, 17)
 	VMOV V23.B16, V24.B16
 	WORD $0x6eb6e717 // V23 = greater(24, 22)
 	WORD $0x6e781ed7 // V23 = select(22, 24)
 	VMOV V23.B16, V17.B16
+	WORD $0x6ea4e6b7 // V23 = greater(21, 4)
+	WORD $0x6e641eb7 // V23 = select(21, 4)
+	VMOV V23.B16, V24.B16
+	WORD $0x6eb6e717 // V23 = greater(24, 22)
+	WORD $0x6e781ed7 // V23 = select(22, 24)
+	VMOV V23.B16, V4.B16
+	WORD $0x6eabe6b7 // V23 = greater(21, 11)
+	WORD $0x6e6b1eb7 // V23 = select(21, 11)
+	VMOV V23.B16, V24.B16
+	WORD $0x6eb6e717 // V23 = greater(24, 22)
+	WORD $0x6e781ed7 // V23 = select(22, 24)
+	VMOV V23.B16, V11.B16
 	WORD $0x6eb2e6b7 // V23 = greater(21, 18)
 	WORD $0x6e721eb7 // V23 = select(21, 18)
 	VMOV V23.B16, V24.B16
 	WORD $0x6eb6e717 // V23 = greater(24, 22)
 	WORD $0x6e781ed7 // V23 = select(22, 24)
 	VMOV V23.B16, V18.B16
+	WORD $0x6ea5e6b7 // V23 = greater(21, 5)
+	WORD $0x6e651eb7 // V23 = select(21, 5)
+	VMOV V23.B16, V24.B16
+	WORD $0x6eb6e717 // V23 = greater(24, 22)
+	WORD $0x6e781ed7 // V23 = select(22, 24)
+	VMOV V23.B16, V5.B16
+	WORD $0x6eace6b7 // V23 = greater(21, 12)
+	WORD $0x6e6c1eb7 // V23 = select(21, 12)
+	VMOV V23.B16, V24.B16
+	WORD $0x6eb6e717 // V23 = greater(24, 22)
+	WORD $0x6e781ed7 // V23 = select(22, 24)
+	VMOV V23.B16, V12.B16
 	WORD $0x6eb3e6b7 // V23 = greater(21, 19)
 	WORD $0x6e731eb7 // V23 = select(21, 19)
 	VMOV V23.B16, V24.B16
 	WORD $0x6eb6e717 // V23 = greater(24, 22)
 	WORD $0x6e781ed7 // V23 = select(22, 24)
 	VMOV V23.B16, V19.B16
+	WORD $0x6ea6e6b7 // V23 = greater(21, 6)
+	WORD $0x6e661eb7 // V23 = select(21, 6)
+	VMOV V23.B16, V24.B16
+	WORD $0x6eb6e717 // V23 = greater(24, 22)
+	WORD $0x6e781ed7 // V23 = select(22, 24)
+	VMOV V23.B16, V6.B16
+	WORD $0x6eade6b7 // V23 = greater(21, 13)
+	WORD $0x6e6d1eb7 // V23 = select(21, 13)
+	VMOV V23.B16, V24.B16
+	WORD $0x6eb6e717 // V23 = greater(24, 22)
+	WORD $0x6e781ed7 // V23 = select(22, 24)
+	VMOV V23.B16, V13.B16
 	WORD $0x6eb4e6b7 // V23 = greater(21, 20)
 	WORD $0x6e741eb7 // V23 = select(21, 20)
 	VMOV V23.B16, V21.B16
 	WORD $0x6eb6e6b7 // V23 = greater(21, 22)
 	WORD $0x6e751ed7 // V23 = select(22, 21)
 	VMOV V23.B16, V20.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F7, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F14, 32(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F8, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F15, 32(R16)
+	MOVW 28(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F2, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F9, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F16, 32(R16)
+	MOVW 40(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F3, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F4, 16(R16)
+	FMOVQ F10, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 32(R16)
-	MOVW 28(R0), R3
+	FMOVQ F17, 32(R16)
+	MOVW 52(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F4, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F11, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F18, 32(R16)
+	MOVW 64(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F5, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F12, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F19, 32(R16)
+	MOVW 76(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F6, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F7, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F8, 32(R16)
-	MOVW 40(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F9, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F10, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F11, 32(R16)
-	MOVW 52(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F12, 0(R16)
-	ADD R3<<2, R2, R16
 	FMOVQ F13, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F14, 32(R16)
-	MOVW 64(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F15, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F16, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F17, 32(R16)
-	MOVW 76(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F18, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F19, 16(R16)
-	ADD R3<<2, R2, R16
 	FMOVQ F20, 32(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -8098,75 +8325,7 @@ l8:
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F1, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F2, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V2.S[2], (R17)
-	B 4(PC)
-	FMOVS F2, (R16)
-	B 2(PC)
-	FMOVQ F2, (R16)
-	MOVW 16(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F3, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F5, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V5.S[2], (R17)
-	B 4(PC)
-	FMOVS F5, (R16)
-	B 2(PC)
-	FMOVQ F5, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
-	ADD R4<<2, R3, R16
 	FMOVQ F7, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F8, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V8.S[2], (R17)
-	B 4(PC)
-	FMOVS F8, (R16)
-	B 2(PC)
-	FMOVQ F8, (R16)
-	MOVW 40(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F9, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F10, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F11, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V11.S[2], (R17)
-	B 4(PC)
-	FMOVS F11, (R16)
-	B 2(PC)
-	FMOVQ F11, (R16)
-	MOVW 52(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F12, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F13, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -8179,11 +8338,45 @@ l8:
 	FMOVS F14, (R16)
 	B 2(PC)
 	FMOVQ F14, (R16)
-	MOVW 64(R0), R4
+	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F15, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F16, 16(R16)
+	FMOVQ F8, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F15, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V15.S[2], (R17)
+	B 4(PC)
+	FMOVS F15, (R16)
+	B 2(PC)
+	FMOVQ F15, (R16)
+	MOVW 28(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F2, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F9, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F16, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V16.S[2], (R17)
+	B 4(PC)
+	FMOVS F16, (R16)
+	B 2(PC)
+	FMOVQ F16, (R16)
+	MOVW 40(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F3, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F10, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -8196,11 +8389,45 @@ l8:
 	FMOVS F17, (R16)
 	B 2(PC)
 	FMOVQ F17, (R16)
+	MOVW 52(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F4, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F11, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F18, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V18.S[2], (R17)
+	B 4(PC)
+	FMOVS F18, (R16)
+	B 2(PC)
+	FMOVQ F18, (R16)
+	MOVW 64(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F5, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F12, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F19, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V19.S[2], (R17)
+	B 4(PC)
+	FMOVS F19, (R16)
+	B 2(PC)
+	FMOVQ F19, (R16)
 	MOVW 76(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F18, 0(R16)
+	FMOVQ F6, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F19, 16(R16)
+	FMOVQ F13, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -8213,7 +8440,7 @@ l8:
 	FMOVS F20, (R16)
 	B 2(PC)
 	FMOVQ F20, (R16)
-l7:
+l8:
 	ADD $84, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -8234,93 +8461,49 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F1
+	FMOVQ 16(R16), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	VMOV V8.B16, V12.B16
+	VMOV V8.B16, V13.B16
+	VMOV V8.B16, V14.B16
+	VMOV V8.B16, V15.B16
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F2
+	FMOVD (R16), F16
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V2.S[2]
+	VLD1 (R17), V16.S[2]
 	B 4(PC)
-	FMOVS (R16), F2
+	FMOVS (R16), F16
 	B 2(PC)
-	FMOVQ (R16), F2
+	FMOVQ (R16), F16
+	VMOV V16.B16, V17.B16
+	VMOV V16.B16, V18.B16
+	VMOV V16.B16, V19.B16
+	VMOV V16.B16, V20.B16
+	VMOV V16.B16, V21.B16
+	VMOV V16.B16, V22.B16
+	VMOV V16.B16, V23.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F3
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F4
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F5
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V5.S[2]
-	B 4(PC)
-	FMOVS (R16), F5
-	B 2(PC)
-	FMOVQ (R16), F5
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F7
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F8
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V8.S[2]
-	B 4(PC)
-	FMOVS (R16), F8
-	B 2(PC)
-	FMOVQ (R16), F8
-	MOVW 44(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F9
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F10
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F11
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V11.S[2]
-	B 4(PC)
-	FMOVS (R16), F11
-	B 2(PC)
-	FMOVQ (R16), F11
-	MOVW 56(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F12
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F13
-	ADD R4<<2, R2, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F14
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V14.S[2]
-	B 4(PC)
-	FMOVS (R16), F14
-	B 2(PC)
-	FMOVQ (R16), F14
-	MOVW 68(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F15
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F16
+	FMOVQ 16(R16), F9
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -8333,11 +8516,45 @@ l2:
 	FMOVS (R16), F17
 	B 2(PC)
 	FMOVQ (R16), F17
-	MOVW 80(R0), R4
+	MOVW 32(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F18
+	FMOVQ 0(R16), F2
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F19
+	FMOVQ 16(R16), F10
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F18
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V18.S[2]
+	B 4(PC)
+	FMOVS (R16), F18
+	B 2(PC)
+	FMOVQ (R16), F18
+	MOVW 44(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F3
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F11
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F19
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V19.S[2]
+	B 4(PC)
+	FMOVS (R16), F19
+	B 2(PC)
+	FMOVQ (R16), F19
+	MOVW 56(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F4
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F12
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -8350,11 +8567,45 @@ l2:
 	FMOVS (R16), F20
 	B 2(PC)
 	FMOVQ (R16), F20
+	MOVW 68(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F5
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F13
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F21
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V21.S[2]
+	B 4(PC)
+	FMOVS (R16), F21
+	B 2(PC)
+	FMOVQ (R16), F21
+	MOVW 80(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F6
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F14
+	ADD R4<<2, R2, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F22
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V22.S[2]
+	B 4(PC)
+	FMOVS (R16), F22
+	B 2(PC)
+	FMOVQ (R16), F22
 	MOVW 92(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F21
+	FMOVQ 0(R16), F7
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F22
+	FMOVQ 16(R16), F15
 	ADD R4<<2, R2, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -8367,6 +8618,7 @@ l2:
 	FMOVS (R16), F23
 	B 2(PC)
 	FMOVQ (R16), F23
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -8396,8 +8648,8 @@ l2:
 	MOVD b+16(FP), R11
 	MOVD depth+64(FP), R12
 	CMP $1, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R13
 	ADD R13<<2, R11, R16
 	FMOVQ 0(R16), F24
@@ -8409,51 +8661,51 @@ l4:
 	ADD R13<<2, R4, R16
 	VLD1R (R16), [V27.S4]
 	WORD $0x4e38cf60 // V0 = addProduct(27, 24)
-	WORD $0x4e39cf61 // V1 = addProduct(27, 25)
-	WORD $0x4e3acf62 // V2 = addProduct(27, 26)
+	WORD $0x4e39cf68 // V8 = addProduct(27, 25)
+	WORD $0x4e3acf70 // V16 = addProduct(27, 26)
 	ADD R13<<2, R5, R16
 	VLD1R (R16), [V27.S4]
-	WORD $0x4e38cf63 // V3 = addProduct(27, 24)
-	WORD $0x4e39cf64 // V4 = addProduct(27, 25)
-	WORD $0x4e3acf65 // V5 = addProduct(27, 26)
+	WORD $0x4e38cf61 // V1 = addProduct(27, 24)
+	WORD $0x4e39cf69 // V9 = addProduct(27, 25)
+	WORD $0x4e3acf71 // V17 = addProduct(27, 26)
 	ADD R13<<2, R6, R16
 	VLD1R (R16), [V27.S4]
-	WORD $0x4e38cf66 // V6 = addProduct(27, 24)
-	WORD $0x4e39cf67 // V7 = addProduct(27, 25)
-	WORD $0x4e3acf68 // V8 = addProduct(27, 26)
+	WORD $0x4e38cf62 // V2 = addProduct(27, 24)
+	WORD $0x4e39cf6a // V10 = addProduct(27, 25)
+	WORD $0x4e3acf72 // V18 = addProduct(27, 26)
 	ADD R13<<2, R7, R16
 	VLD1R (R16), [V27.S4]
-	WORD $0x4e38cf69 // V9 = addProduct(27, 24)
-	WORD $0x4e39cf6a // V10 = addProduct(27, 25)
-	WORD $0x4e3acf6b // V11 = addProduct(27, 26)
+	WORD $0x4e38cf63 // V3 = addProduct(27, 24)
+	WORD $0x4e39cf6b // V11 = addProduct(27, 25)
+	WORD $0x4e3acf73 // V19 = addProduct(27, 26)
 	ADD R13<<2, R8, R16
 	VLD1R (R16), [V27.S4]
-	WORD $0x4e38cf6c // V12 = addProduct(27, 24)
-	WORD $0x4e39cf6d // V13 = addProduct(27, 25)
-	WORD $0x4e3acf6e // V14 = addProduct(27, 26)
+	WORD $0x4e38cf64 // V4 = addProduct(27, 24)
+	WORD $0x4e39cf6c // V12 = addProduct(27, 25)
+	WORD $0x4e3acf74 // V20 = addProduct(27, 26)
 	ADD R13<<2, R9, R16
 	VLD1R (R16), [V27.S4]
-	WORD $0x4e38cf6f // V15 = addProduct(27, 24)
-	WORD $0x4e39cf70 // V16 = addProduct(27, 25)
-	WORD $0x4e3acf71 // V17 = addProduct(27, 26)
+	WORD $0x4e38cf65 // V5 = addProduct(27, 24)
+	WORD $0x4e39cf6d // V13 = addProduct(27, 25)
+	WORD $0x4e3acf75 // V21 = addProduct(27, 26)
 	ADD R13<<2, R10, R16
 	VLD1R (R16), [V27.S4]
-	WORD $0x4e38cf72 // V18 = addProduct(27, 24)
-	WORD $0x4e39cf73 // V19 = addProduct(27, 25)
-	WORD $0x4e3acf74 // V20 = addProduct(27, 26)
+	WORD $0x4e38cf66 // V6 = addProduct(27, 24)
+	WORD $0x4e39cf6e // V14 = addProduct(27, 25)
+	WORD $0x4e3acf76 // V22 = addProduct(27, 26)
 	ADD R13<<2, R2, R16
 	VLD1R (R16), [V27.S4]
-	WORD $0x4e38cf75 // V21 = addProduct(27, 24)
-	WORD $0x4e39cf76 // V22 = addProduct(27, 25)
+	WORD $0x4e38cf67 // V7 = addProduct(27, 24)
+	WORD $0x4e39cf6f // V15 = addProduct(27, 25)
 	WORD $0x4e3acf77 // V23 = addProduct(27, 26)
 	ADD $8, R3, R3
 	ADD $-1, R12, R12
 	CMP $1, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -8463,7 +8715,7 @@ l3:
 	WORD $0x4e38d400 // V0 = add(0, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F24
-	WORD $0x4e38d421 // V1 = add(1, 24)
+	WORD $0x4e38d508 // V8 = add(8, 24)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -8476,14 +8728,14 @@ l3:
 	FMOVS (R16), F24
 	B 2(PC)
 	FMOVQ (R16), F24
-	WORD $0x4e38d442 // V2 = add(2, 24)
+	WORD $0x4e38d610 // V16 = add(16, 24)
 	MOVW 16(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F24
-	WORD $0x4e38d463 // V3 = add(3, 24)
+	WORD $0x4e38d421 // V1 = add(1, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F24
-	WORD $0x4e38d484 // V4 = add(4, 24)
+	WORD $0x4e38d529 // V9 = add(9, 24)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -8496,31 +8748,11 @@ l3:
 	FMOVS (R16), F24
 	B 2(PC)
 	FMOVQ (R16), F24
-	WORD $0x4e38d4a5 // V5 = add(5, 24)
+	WORD $0x4e38d631 // V17 = add(17, 24)
 	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F24
-	WORD $0x4e38d4c6 // V6 = add(6, 24)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F24
-	WORD $0x4e38d4e7 // V7 = add(7, 24)
-	ADD R5<<2, R4, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F24
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V24.S[2]
-	B 4(PC)
-	FMOVS (R16), F24
-	B 2(PC)
-	FMOVQ (R16), F24
-	WORD $0x4e38d508 // V8 = add(8, 24)
-	MOVW 40(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F24
-	WORD $0x4e38d529 // V9 = add(9, 24)
+	WORD $0x4e38d442 // V2 = add(2, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F24
 	WORD $0x4e38d54a // V10 = add(10, 24)
@@ -8536,11 +8768,51 @@ l3:
 	FMOVS (R16), F24
 	B 2(PC)
 	FMOVQ (R16), F24
+	WORD $0x4e38d652 // V18 = add(18, 24)
+	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F24
+	WORD $0x4e38d463 // V3 = add(3, 24)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F24
 	WORD $0x4e38d56b // V11 = add(11, 24)
+	ADD R5<<2, R4, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F24
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V24.S[2]
+	B 4(PC)
+	FMOVS (R16), F24
+	B 2(PC)
+	FMOVQ (R16), F24
+	WORD $0x4e38d673 // V19 = add(19, 24)
 	MOVW 52(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F24
+	WORD $0x4e38d484 // V4 = add(4, 24)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F24
 	WORD $0x4e38d58c // V12 = add(12, 24)
+	ADD R5<<2, R4, R16
+	ADD $32, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F24
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V24.S[2]
+	B 4(PC)
+	FMOVS (R16), F24
+	B 2(PC)
+	FMOVQ (R16), F24
+	WORD $0x4e38d694 // V20 = add(20, 24)
+	MOVW 64(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F24
+	WORD $0x4e38d4a5 // V5 = add(5, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F24
 	WORD $0x4e38d5ad // V13 = add(13, 24)
@@ -8556,34 +8828,14 @@ l3:
 	FMOVS (R16), F24
 	B 2(PC)
 	FMOVQ (R16), F24
-	WORD $0x4e38d5ce // V14 = add(14, 24)
-	MOVW 64(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F24
-	WORD $0x4e38d5ef // V15 = add(15, 24)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F24
-	WORD $0x4e38d610 // V16 = add(16, 24)
-	ADD R5<<2, R4, R16
-	ADD $32, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F24
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V24.S[2]
-	B 4(PC)
-	FMOVS (R16), F24
-	B 2(PC)
-	FMOVQ (R16), F24
-	WORD $0x4e38d631 // V17 = add(17, 24)
+	WORD $0x4e38d6b5 // V21 = add(21, 24)
 	MOVW 76(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F24
-	WORD $0x4e38d652 // V18 = add(18, 24)
+	WORD $0x4e38d4c6 // V6 = add(6, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F24
-	WORD $0x4e38d673 // V19 = add(19, 24)
+	WORD $0x4e38d5ce // V14 = add(14, 24)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -8596,14 +8848,14 @@ l3:
 	FMOVS (R16), F24
 	B 2(PC)
 	FMOVQ (R16), F24
-	WORD $0x4e38d694 // V20 = add(20, 24)
+	WORD $0x4e38d6d6 // V22 = add(22, 24)
 	MOVW 88(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F24
-	WORD $0x4e38d6b5 // V21 = add(21, 24)
+	WORD $0x4e38d4e7 // V7 = add(7, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F24
-	WORD $0x4e38d6d6 // V22 = add(22, 24)
+	WORD $0x4e38d5ef // V15 = add(15, 24)
 	ADD R5<<2, R4, R16
 	ADD $32, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -8617,9 +8869,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F24
 	WORD $0x4e38d6f7 // V23 = add(23, 24)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V24.S4
 	MOVWU high+92(FP), R16
@@ -8630,207 +8882,207 @@ l5:
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V0.B16
-	WORD $0x6ea1e71a // V26 = greater(24, 1)
-	WORD $0x6e611f1a // V26 = select(24, 1)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V1.B16
-	WORD $0x6ea2e71a // V26 = greater(24, 2)
-	WORD $0x6e621f1a // V26 = select(24, 2)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V2.B16
-	WORD $0x6ea3e71a // V26 = greater(24, 3)
-	WORD $0x6e631f1a // V26 = select(24, 3)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V3.B16
-	WORD $0x6ea4e71a // V26 = greater(24, 4)
-	WORD $0x6e641f1a // V26 = select(24, 4)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V4.B16
-	WORD $0x6ea5e71a // V26 = greater(24, 5)
-	WORD $0x6e651f1a // V26 = select(24, 5)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V5.B16
-	WORD $0x6ea6e71a // V26 = greater(24, 6)
-	WORD $0x6e661f1a // V26 = select(24, 6)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V6.B16
-	WORD $0x6ea7e71a // V26 = greater(24, 7)
-	WORD $0x6e671f1a // V26 = select(24, 7)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V7.B16
 	WORD $0x6ea8e71a // V26 = greater(24, 8)
 	WORD $0x6e681f1a // V26 = select(24, 8)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V8.B16
-	WORD $0x6ea9e71a // V26 = greater(24, 9)
-	WORD $0x6e691f1a // V26 = select(24, 9)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V9.B16
-	WORD $0x6eaae71a // V26 = greater(24, 10)
-	WORD $0x6e6a1f1a // V26 = select(24, 10)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V10.B16
-	WORD $0x6eabe71a // V26 = greater(24, 11)
-	WORD $0x6e6b1f1a // V26 = select(24, 11)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V11.B16
-	WORD $0x6eace71a // V26 = greater(24, 12)
-	WORD $0x6e6c1f1a // V26 = select(24, 12)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V12.B16
-	WORD $0x6eade71a // V26 = greater(24, 13)
-	WORD $0x6e6d1f1a // V26 = select(24, 13)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V13.B16
-	WORD $0x6eaee71a // V26 = greater(24, 14)
-	WORD $0x6e6e1f1a // V26 = select(24, 14)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V14.B16
-	WORD $0x6eafe71a // V26 = greater(24, 15)
-	WORD $0x6e6f1f1a // V26 = select(24, 15)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V15.B16
 	WORD $0x6eb0e71a // V26 = greater(24, 16)
 	WORD $0x6e701f1a // V26 = select(24, 16)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V16.B16
+	WORD $0x6ea1e71a // V26 = greater(24, 1)
+	WORD $0x6e611f1a // V26 = select(24, 1)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V1.B16
+	WORD $0x6ea9e71a // V26 = greater(24, 9)
+	WORD $0x6e691f1a // V26 = select(24, 9)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V9.B16
 	WORD $0x6eb1e71a // V26 = greater(24, 17)
 	WORD $0x6e711f1a // V26 = select(24, 17)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V17.B16
+	WORD $0x6ea2e71a // V26 = greater(24, 2)
+	WORD $0x6e621f1a // V26 = select(24, 2)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V2.B16
+	WORD $0x6eaae71a // V26 = greater(24, 10)
+	WORD $0x6e6a1f1a // V26 = select(24, 10)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V10.B16
 	WORD $0x6eb2e71a // V26 = greater(24, 18)
 	WORD $0x6e721f1a // V26 = select(24, 18)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V18.B16
+	WORD $0x6ea3e71a // V26 = greater(24, 3)
+	WORD $0x6e631f1a // V26 = select(24, 3)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V3.B16
+	WORD $0x6eabe71a // V26 = greater(24, 11)
+	WORD $0x6e6b1f1a // V26 = select(24, 11)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V11.B16
 	WORD $0x6eb3e71a // V26 = greater(24, 19)
 	WORD $0x6e731f1a // V26 = select(24, 19)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V19.B16
+	WORD $0x6ea4e71a // V26 = greater(24, 4)
+	WORD $0x6e641f1a // V26 = select(24, 4)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V4.B16
+	WORD $0x6eace71a // V26 = greater(24, 12)
+	WORD $0x6e6c1f1a // V26 = select(24, 12)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V12.B16
 	WORD $0x6eb4e71a // V26 = greater(24, 20)
 	WORD $0x6e741f1a // V26 = select(24, 20)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V20.B16
+	WORD $0x6ea5e71a // V26 = greater(24, 5)
+	WORD $0x6e651f1a // V26 = select(24, 5)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V5.B16
+	WORD $0x6eade71a // V26 = greater(24, 13)
+	WORD $0x6e6d1f1a // V26 = select(24, 13)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V13.B16
 	WORD $0x6eb5e71a // V26 = greater(24, 21)
 	WORD $0x6e751f1a // V26 = select(24, 21)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V21.B16
+	WORD $0x6ea6e71a // V26 = greater(24, 6)
+	WORD $0x6e661f1a // V26 = select(24, 6)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V6.B16
+	WORD $0x6eaee71a // V26 = greater(24, 14)
+	WORD $0x6e6e1f1a // V26 = select(24, 14)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V14.B16
 	WORD $0x6eb6e71a // V26 = greater(24, 22)
 	WORD $0x6e761f1a // V26 = select(24, 22)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V22.B16
+	WORD $0x6ea7e71a // V26 = greater(24, 7)
+	WORD $0x6e671f1a // V26 = select(24, 7)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V7.B16
+	WORD $0x6eafe71a // V26 = greater(24, 15)
+	WORD $0x6e6f1f1a // V26 = select(24, 15)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V15.B16
 	WORD $0x6eb7e71a // V26 = greater(24, 23)
 	WORD $0x6e771f1a // V26 = select(24, 23)
 	VMOV V26.B16, V24.B16
 	WORD $0x6eb9e71a // V26 = greater(24, 25)
 	WORD $0x6e781f3a // V26 = select(25, 24)
 	VMOV V26.B16, V23.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F8, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F16, 32(R16)
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F4, 16(R16)
+	FMOVQ F9, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 32(R16)
+	FMOVQ F17, 32(R16)
 	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F6, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F7, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F8, 32(R16)
-	MOVW 40(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F9, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F10, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F11, 32(R16)
+	FMOVQ F18, 32(R16)
+	MOVW 40(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F3, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F11, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F19, 32(R16)
 	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F12, 0(R16)
+	FMOVQ F4, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F12, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F20, 32(R16)
+	MOVW 64(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F5, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F13, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F14, 32(R16)
-	MOVW 64(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F15, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F16, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F17, 32(R16)
+	FMOVQ F21, 32(R16)
 	MOVW 76(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F18, 0(R16)
+	FMOVQ F6, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F19, 16(R16)
+	FMOVQ F14, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F20, 32(R16)
+	FMOVQ F22, 32(R16)
 	MOVW 88(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F21, 0(R16)
+	FMOVQ F7, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F22, 16(R16)
+	FMOVQ F15, 16(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F23, 32(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -8838,92 +9090,24 @@ l8:
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F8, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F2, (R16)
+	FMOVD F16, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V2.S[2], (R17)
+	VST1 V16.S[2], (R17)
 	B 4(PC)
-	FMOVS F2, (R16)
+	FMOVS F16, (R16)
 	B 2(PC)
-	FMOVQ F2, (R16)
+	FMOVQ F16, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F3, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F4, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F5, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V5.S[2], (R17)
-	B 4(PC)
-	FMOVS F5, (R16)
-	B 2(PC)
-	FMOVQ F5, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F7, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F8, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V8.S[2], (R17)
-	B 4(PC)
-	FMOVS F8, (R16)
-	B 2(PC)
-	FMOVQ F8, (R16)
-	MOVW 40(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F9, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F10, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F11, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V11.S[2], (R17)
-	B 4(PC)
-	FMOVS F11, (R16)
-	B 2(PC)
-	FMOVQ F11, (R16)
-	MOVW 52(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F12, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F13, 16(R16)
-	ADD R4<<2, R3, R16
-	ADD $32, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F14, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V14.S[2], (R17)
-	B 4(PC)
-	FMOVS F14, (R16)
-	B 2(PC)
-	FMOVQ F14, (R16)
-	MOVW 64(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F15, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F16, 16(R16)
+	FMOVQ F9, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -8936,11 +9120,45 @@ l8:
 	FMOVS F17, (R16)
 	B 2(PC)
 	FMOVQ F17, (R16)
-	MOVW 76(R0), R4
+	MOVW 28(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F18, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F19, 16(R16)
+	FMOVQ F10, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F18, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V18.S[2], (R17)
+	B 4(PC)
+	FMOVS F18, (R16)
+	B 2(PC)
+	FMOVQ F18, (R16)
+	MOVW 40(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F3, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F11, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F19, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V19.S[2], (R17)
+	B 4(PC)
+	FMOVS F19, (R16)
+	B 2(PC)
+	FMOVQ F19, (R16)
+	MOVW 52(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F4, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F12, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -8953,11 +9171,45 @@ l8:
 	FMOVS F20, (R16)
 	B 2(PC)
 	FMOVQ F20, (R16)
+	MOVW 64(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F5, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F13, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F21, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V21.S[2], (R17)
+	B 4(PC)
+	FMOVS F21, (R16)
+	B 2(PC)
+	FMOVQ F21, (R16)
+	MOVW 76(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F6, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F14, 16(R16)
+	ADD R4<<2, R3, R16
+	ADD $32, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F22, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V22.S[2], (R17)
+	B 4(PC)
+	FMOVS F22, (R16)
+	B 2(PC)
+	FMOVQ F22, (R16)
 	MOVW 88(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F21, 0(R16)
+	FMOVQ F7, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F22, 16(R16)
+	FMOVQ F15, 16(R16)
 	ADD R4<<2, R3, R16
 	ADD $32, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -8970,7 +9222,7 @@ l8:
 	FMOVS F23, (R16)
 	B 2(PC)
 	FMOVQ F23, (R16)
-l7:
+l8:
 	ADD $96, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -9157,29 +9409,36 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F1
+	FMOVQ 16(R16), F2
+	VMOV V2.B16, V3.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F2
+	FMOVQ 32(R16), F4
+	VMOV V4.B16, V5.B16
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
+	FMOVD (R16), F6
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
+	VLD1 (R17), V6.S[2]
 	B 4(PC)
-	FMOVS (R16), F3
+	FMOVS (R16), F6
 	B 2(PC)
-	FMOVQ (R16), F3
+	FMOVQ (R16), F6
+	VMOV V6.B16, V7.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F5
+	FMOVQ 16(R16), F3
 	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F6
+	FMOVQ 32(R16), F5
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -9192,6 +9451,7 @@ l2:
 	FMOVS (R16), F7
 	B 2(PC)
 	FMOVQ (R16), F7
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -9203,8 +9463,8 @@ l2:
 	MOVD b+16(FP), R5
 	MOVD depth+64(FP), R6
 	CMP $1, R6
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 0(R3), R7
 	ADD R7<<2, R4, R16
 	VLD1R (R16), [V8.S4]
@@ -9214,27 +9474,27 @@ l4:
 	ADD R7<<2, R5, R16
 	FMOVQ 0(R16), F10
 	WORD $0x4e2acd00 // V0 = addProduct(8, 10)
-	WORD $0x4e2acd24 // V4 = addProduct(9, 10)
+	WORD $0x4e2acd21 // V1 = addProduct(9, 10)
 	ADD R7<<2, R5, R16
 	FMOVQ 16(R16), F10
-	WORD $0x4e2acd01 // V1 = addProduct(8, 10)
-	WORD $0x4e2acd25 // V5 = addProduct(9, 10)
+	WORD $0x4e2acd02 // V2 = addProduct(8, 10)
+	WORD $0x4e2acd23 // V3 = addProduct(9, 10)
 	ADD R7<<2, R5, R16
 	FMOVQ 32(R16), F10
-	WORD $0x4e2acd02 // V2 = addProduct(8, 10)
-	WORD $0x4e2acd26 // V6 = addProduct(9, 10)
+	WORD $0x4e2acd04 // V4 = addProduct(8, 10)
+	WORD $0x4e2acd25 // V5 = addProduct(9, 10)
 	ADD R7<<2, R5, R16
 	FMOVQ 48(R16), F10
-	WORD $0x4e2acd03 // V3 = addProduct(8, 10)
+	WORD $0x4e2acd06 // V6 = addProduct(8, 10)
 	WORD $0x4e2acd27 // V7 = addProduct(9, 10)
 	ADD $8, R3, R3
 	ADD $-1, R6, R6
 	CMP $1, R6
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -9244,10 +9504,10 @@ l3:
 	WORD $0x4e28d400 // V0 = add(0, 8)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F8
-	WORD $0x4e28d421 // V1 = add(1, 8)
+	WORD $0x4e28d442 // V2 = add(2, 8)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F8
-	WORD $0x4e28d442 // V2 = add(2, 8)
+	WORD $0x4e28d484 // V4 = add(4, 8)
 	ADD R5<<2, R4, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -9260,17 +9520,17 @@ l3:
 	FMOVS (R16), F8
 	B 2(PC)
 	FMOVQ (R16), F8
-	WORD $0x4e28d463 // V3 = add(3, 8)
+	WORD $0x4e28d4c6 // V6 = add(6, 8)
 	MOVW 16(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F8
-	WORD $0x4e28d484 // V4 = add(4, 8)
+	WORD $0x4e28d421 // V1 = add(1, 8)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F8
-	WORD $0x4e28d4a5 // V5 = add(5, 8)
+	WORD $0x4e28d463 // V3 = add(3, 8)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F8
-	WORD $0x4e28d4c6 // V6 = add(6, 8)
+	WORD $0x4e28d4a5 // V5 = add(5, 8)
 	ADD R5<<2, R4, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -9284,9 +9544,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F8
 	WORD $0x4e28d4e7 // V7 = add(7, 8)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V8.S4
 	MOVWU high+92(FP), R16
@@ -9297,73 +9557,73 @@ l5:
 	WORD $0x6ea9e56a // V10 = greater(11, 9)
 	WORD $0x6e6b1d2a // V10 = select(9, 11)
 	VMOV V10.B16, V0.B16
-	WORD $0x6ea1e50a // V10 = greater(8, 1)
-	WORD $0x6e611d0a // V10 = select(8, 1)
-	VMOV V10.B16, V11.B16
-	WORD $0x6ea9e56a // V10 = greater(11, 9)
-	WORD $0x6e6b1d2a // V10 = select(9, 11)
-	VMOV V10.B16, V1.B16
 	WORD $0x6ea2e50a // V10 = greater(8, 2)
 	WORD $0x6e621d0a // V10 = select(8, 2)
 	VMOV V10.B16, V11.B16
 	WORD $0x6ea9e56a // V10 = greater(11, 9)
 	WORD $0x6e6b1d2a // V10 = select(9, 11)
 	VMOV V10.B16, V2.B16
-	WORD $0x6ea3e50a // V10 = greater(8, 3)
-	WORD $0x6e631d0a // V10 = select(8, 3)
-	VMOV V10.B16, V11.B16
-	WORD $0x6ea9e56a // V10 = greater(11, 9)
-	WORD $0x6e6b1d2a // V10 = select(9, 11)
-	VMOV V10.B16, V3.B16
 	WORD $0x6ea4e50a // V10 = greater(8, 4)
 	WORD $0x6e641d0a // V10 = select(8, 4)
 	VMOV V10.B16, V11.B16
 	WORD $0x6ea9e56a // V10 = greater(11, 9)
 	WORD $0x6e6b1d2a // V10 = select(9, 11)
 	VMOV V10.B16, V4.B16
-	WORD $0x6ea5e50a // V10 = greater(8, 5)
-	WORD $0x6e651d0a // V10 = select(8, 5)
-	VMOV V10.B16, V11.B16
-	WORD $0x6ea9e56a // V10 = greater(11, 9)
-	WORD $0x6e6b1d2a // V10 = select(9, 11)
-	VMOV V10.B16, V5.B16
 	WORD $0x6ea6e50a // V10 = greater(8, 6)
 	WORD $0x6e661d0a // V10 = select(8, 6)
 	VMOV V10.B16, V11.B16
 	WORD $0x6ea9e56a // V10 = greater(11, 9)
 	WORD $0x6e6b1d2a // V10 = select(9, 11)
 	VMOV V10.B16, V6.B16
+	WORD $0x6ea1e50a // V10 = greater(8, 1)
+	WORD $0x6e611d0a // V10 = select(8, 1)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V1.B16
+	WORD $0x6ea3e50a // V10 = greater(8, 3)
+	WORD $0x6e631d0a // V10 = select(8, 3)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V3.B16
+	WORD $0x6ea5e50a // V10 = greater(8, 5)
+	WORD $0x6e651d0a // V10 = select(8, 5)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V5.B16
 	WORD $0x6ea7e50a // V10 = greater(8, 7)
 	WORD $0x6e671d0a // V10 = select(8, 7)
 	VMOV V10.B16, V8.B16
 	WORD $0x6ea9e50a // V10 = greater(8, 9)
 	WORD $0x6e681d2a // V10 = select(9, 8)
 	VMOV V10.B16, V7.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F2, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F4, 32(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 48(R16)
+	FMOVQ F6, 48(R16)
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F4, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
+	FMOVQ F3, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F6, 32(R16)
+	FMOVQ F5, 32(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F7, 48(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -9371,28 +9631,28 @@ l8:
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F2, 16(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F4, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
+	FMOVD F6, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
+	VST1 V6.S[2], (R17)
 	B 4(PC)
-	FMOVS F3, (R16)
+	FMOVS F6, (R16)
 	B 2(PC)
-	FMOVQ F3, (R16)
+	FMOVQ F6, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F5, 16(R16)
+	FMOVQ F3, 16(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F6, 32(R16)
+	FMOVQ F5, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -9405,7 +9665,7 @@ l8:
 	FMOVS F7, (R16)
 	B 2(PC)
 	FMOVQ F7, (R16)
-l7:
+l8:
 	ADD $24, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -9426,48 +9686,59 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F1
+	FMOVQ 16(R16), F3
+	VMOV V3.B16, V4.B16
+	VMOV V3.B16, V5.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F2
+	FMOVQ 32(R16), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V8.B16
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
+	FMOVD (R16), F9
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
+	VLD1 (R17), V9.S[2]
 	B 4(PC)
-	FMOVS (R16), F3
+	FMOVS (R16), F9
 	B 2(PC)
-	FMOVQ (R16), F3
+	FMOVQ (R16), F9
+	VMOV V9.B16, V10.B16
+	VMOV V9.B16, V11.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
+	FMOVQ 0(R16), F1
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F4
+	ADD R4<<2, R2, R16
+	FMOVQ 32(R16), F7
+	ADD R4<<2, R2, R16
+	ADD $48, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
+	MOVW 32(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F2
 	ADD R4<<2, R2, R16
 	FMOVQ 16(R16), F5
 	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F6
-	ADD R4<<2, R2, R16
-	ADD $48, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F7
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V7.S[2]
-	B 4(PC)
-	FMOVS (R16), F7
-	B 2(PC)
-	FMOVQ (R16), F7
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F8
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F9
-	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F10
+	FMOVQ 32(R16), F8
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -9480,6 +9751,7 @@ l2:
 	FMOVS (R16), F11
 	B 2(PC)
 	FMOVQ (R16), F11
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -9494,8 +9766,8 @@ l2:
 	MOVD b+16(FP), R6
 	MOVD depth+64(FP), R7
 	CMP $1, R7
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 0(R3), R8
 	ADD R8<<2, R4, R16
 	VLD1R (R16), [V12.S4]
@@ -9507,31 +9779,31 @@ l4:
 	ADD R8<<2, R6, R16
 	FMOVQ 0(R16), F15
 	WORD $0x4e2fcd80 // V0 = addProduct(12, 15)
-	WORD $0x4e2fcda4 // V4 = addProduct(13, 15)
-	WORD $0x4e2fcdc8 // V8 = addProduct(14, 15)
+	WORD $0x4e2fcda1 // V1 = addProduct(13, 15)
+	WORD $0x4e2fcdc2 // V2 = addProduct(14, 15)
 	ADD R8<<2, R6, R16
 	FMOVQ 16(R16), F15
-	WORD $0x4e2fcd81 // V1 = addProduct(12, 15)
-	WORD $0x4e2fcda5 // V5 = addProduct(13, 15)
-	WORD $0x4e2fcdc9 // V9 = addProduct(14, 15)
+	WORD $0x4e2fcd83 // V3 = addProduct(12, 15)
+	WORD $0x4e2fcda4 // V4 = addProduct(13, 15)
+	WORD $0x4e2fcdc5 // V5 = addProduct(14, 15)
 	ADD R8<<2, R6, R16
 	FMOVQ 32(R16), F15
-	WORD $0x4e2fcd82 // V2 = addProduct(12, 15)
-	WORD $0x4e2fcda6 // V6 = addProduct(13, 15)
-	WORD $0x4e2fcdca // V10 = addProduct(14, 15)
+	WORD $0x4e2fcd86 // V6 = addProduct(12, 15)
+	WORD $0x4e2fcda7 // V7 = addProduct(13, 15)
+	WORD $0x4e2fcdc8 // V8 = addProduct(14, 15)
 	ADD R8<<2, R6, R16
 	FMOVQ 48(R16), F15
-	WORD $0x4e2fcd83 // V3 = addProduct(12, 15)
-	WORD $0x4e2fcda7 // V7 = addProduct(13, 15)
+	WORD $0x4e2fcd89 // V9 = addProduct(12, 15)
+	WORD $0x4e2fcdaa // V10 = addProduct(13, 15)
 	WORD $0x4e2fcdcb // V11 = addProduct(14, 15)
 	ADD $8, R3, R3
 	ADD $-1, R7, R7
 	CMP $1, R7
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -9541,30 +9813,7 @@ l3:
 	WORD $0x4e2cd400 // V0 = add(0, 12)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F12
-	WORD $0x4e2cd421 // V1 = add(1, 12)
-	ADD R5<<2, R4, R16
-	FMOVQ 32(R16), F12
-	WORD $0x4e2cd442 // V2 = add(2, 12)
-	ADD R5<<2, R4, R16
-	ADD $48, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F12
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V12.S[2]
-	B 4(PC)
-	FMOVS (R16), F12
-	B 2(PC)
-	FMOVQ (R16), F12
 	WORD $0x4e2cd463 // V3 = add(3, 12)
-	MOVW 16(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F12
-	WORD $0x4e2cd484 // V4 = add(4, 12)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F12
-	WORD $0x4e2cd4a5 // V5 = add(5, 12)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F12
 	WORD $0x4e2cd4c6 // V6 = add(6, 12)
@@ -9580,17 +9829,40 @@ l3:
 	FMOVS (R16), F12
 	B 2(PC)
 	FMOVQ (R16), F12
+	WORD $0x4e2cd529 // V9 = add(9, 12)
+	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e2cd421 // V1 = add(1, 12)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F12
+	WORD $0x4e2cd484 // V4 = add(4, 12)
+	ADD R5<<2, R4, R16
+	FMOVQ 32(R16), F12
 	WORD $0x4e2cd4e7 // V7 = add(7, 12)
+	ADD R5<<2, R4, R16
+	ADD $48, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
+	WORD $0x4e2cd54a // V10 = add(10, 12)
 	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F12
-	WORD $0x4e2cd508 // V8 = add(8, 12)
+	WORD $0x4e2cd442 // V2 = add(2, 12)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F12
-	WORD $0x4e2cd529 // V9 = add(9, 12)
+	WORD $0x4e2cd4a5 // V5 = add(5, 12)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F12
-	WORD $0x4e2cd54a // V10 = add(10, 12)
+	WORD $0x4e2cd508 // V8 = add(8, 12)
 	ADD R5<<2, R4, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -9604,9 +9876,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F12
 	WORD $0x4e2cd56b // V11 = add(11, 12)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V12.S4
 	MOVWU high+92(FP), R16
@@ -9617,106 +9889,106 @@ l5:
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V0.B16
-	WORD $0x6ea1e58e // V14 = greater(12, 1)
-	WORD $0x6e611d8e // V14 = select(12, 1)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V1.B16
-	WORD $0x6ea2e58e // V14 = greater(12, 2)
-	WORD $0x6e621d8e // V14 = select(12, 2)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V2.B16
 	WORD $0x6ea3e58e // V14 = greater(12, 3)
 	WORD $0x6e631d8e // V14 = select(12, 3)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V3.B16
-	WORD $0x6ea4e58e // V14 = greater(12, 4)
-	WORD $0x6e641d8e // V14 = select(12, 4)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V4.B16
-	WORD $0x6ea5e58e // V14 = greater(12, 5)
-	WORD $0x6e651d8e // V14 = select(12, 5)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V5.B16
 	WORD $0x6ea6e58e // V14 = greater(12, 6)
 	WORD $0x6e661d8e // V14 = select(12, 6)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V6.B16
-	WORD $0x6ea7e58e // V14 = greater(12, 7)
-	WORD $0x6e671d8e // V14 = select(12, 7)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V7.B16
-	WORD $0x6ea8e58e // V14 = greater(12, 8)
-	WORD $0x6e681d8e // V14 = select(12, 8)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V8.B16
 	WORD $0x6ea9e58e // V14 = greater(12, 9)
 	WORD $0x6e691d8e // V14 = select(12, 9)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V9.B16
+	WORD $0x6ea1e58e // V14 = greater(12, 1)
+	WORD $0x6e611d8e // V14 = select(12, 1)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V1.B16
+	WORD $0x6ea4e58e // V14 = greater(12, 4)
+	WORD $0x6e641d8e // V14 = select(12, 4)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V4.B16
+	WORD $0x6ea7e58e // V14 = greater(12, 7)
+	WORD $0x6e671d8e // V14 = select(12, 7)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V7.B16
 	WORD $0x6eaae58e // V14 = greater(12, 10)
 	WORD $0x6e6a1d8e // V14 = select(12, 10)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V10.B16
+	WORD $0x6ea2e58e // V14 = greater(12, 2)
+	WORD $0x6e621d8e // V14 = select(12, 2)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V2.B16
+	WORD $0x6ea5e58e // V14 = greater(12, 5)
+	WORD $0x6e651d8e // V14 = select(12, 5)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V5.B16
+	WORD $0x6ea8e58e // V14 = greater(12, 8)
+	WORD $0x6e681d8e // V14 = select(12, 8)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V8.B16
 	WORD $0x6eabe58e // V14 = greater(12, 11)
 	WORD $0x6e6b1d8e // V14 = select(12, 11)
 	VMOV V14.B16, V12.B16
 	WORD $0x6eade58e // V14 = greater(12, 13)
 	WORD $0x6e6c1dae // V14 = select(13, 12)
 	VMOV V14.B16, V11.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F2, 32(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F3, 48(R16)
-	MOVW 16(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F4, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
+	FMOVQ F3, 16(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F6, 32(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F7, 48(R16)
+	FMOVQ F9, 48(R16)
+	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F4, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F7, 32(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F10, 48(R16)
 	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F9, 16(R16)
+	FMOVQ F5, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F10, 32(R16)
+	FMOVQ F8, 32(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F11, 48(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -9724,47 +9996,47 @@ l8:
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F1, 16(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F2, 32(R16)
-	ADD R4<<2, R3, R16
-	ADD $48, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
-	B 4(PC)
-	FMOVS F3, (R16)
-	B 2(PC)
-	FMOVQ F3, (R16)
-	MOVW 16(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F5, 16(R16)
+	FMOVQ F3, 16(R16)
 	ADD R4<<2, R3, R16
 	FMOVQ F6, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F7, (R16)
+	FMOVD F9, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V7.S[2], (R17)
+	VST1 V9.S[2], (R17)
 	B 4(PC)
-	FMOVS F7, (R16)
+	FMOVS F9, (R16)
 	B 2(PC)
-	FMOVQ F7, (R16)
+	FMOVQ F9, (R16)
+	MOVW 16(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F1, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F4, 16(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F7, 32(R16)
+	ADD R4<<2, R3, R16
+	ADD $48, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F10, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V10.S[2], (R17)
+	B 4(PC)
+	FMOVS F10, (R16)
+	B 2(PC)
+	FMOVQ F10, (R16)
 	MOVW 28(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F9, 16(R16)
+	FMOVQ F5, 16(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F10, 32(R16)
+	FMOVQ F8, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -9777,7 +10049,7 @@ l8:
 	FMOVS F11, (R16)
 	B 2(PC)
 	FMOVQ F11, (R16)
-l7:
+l8:
 	ADD $36, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -9798,67 +10070,82 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F1
+	FMOVQ 16(R16), F4
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F2
+	FMOVQ 32(R16), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
+	FMOVD (R16), F12
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
+	VLD1 (R17), V12.S[2]
 	B 4(PC)
-	FMOVS (R16), F3
+	FMOVS (R16), F12
 	B 2(PC)
-	FMOVQ (R16), F3
+	FMOVQ (R16), F12
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	VMOV V12.B16, V15.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
 	FMOVQ 16(R16), F5
 	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F6
+	FMOVQ 32(R16), F9
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F7
+	FMOVD (R16), F13
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V7.S[2]
+	VLD1 (R17), V13.S[2]
 	B 4(PC)
-	FMOVS (R16), F7
+	FMOVS (R16), F13
 	B 2(PC)
-	FMOVQ (R16), F7
+	FMOVQ (R16), F13
 	MOVW 32(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F8
+	FMOVQ 0(R16), F2
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F9
+	FMOVQ 16(R16), F6
 	ADD R4<<2, R2, R16
 	FMOVQ 32(R16), F10
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F11
+	FMOVD (R16), F14
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V11.S[2]
+	VLD1 (R17), V14.S[2]
 	B 4(PC)
-	FMOVS (R16), F11
+	FMOVS (R16), F14
 	B 2(PC)
-	FMOVQ (R16), F11
+	FMOVQ (R16), F14
 	MOVW 44(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F12
+	FMOVQ 0(R16), F3
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F13
+	FMOVQ 16(R16), F7
 	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F14
+	FMOVQ 32(R16), F11
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -9871,6 +10158,7 @@ l2:
 	FMOVS (R16), F15
 	B 2(PC)
 	FMOVQ (R16), F15
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -9888,8 +10176,8 @@ l2:
 	MOVD b+16(FP), R7
 	MOVD depth+64(FP), R8
 	CMP $1, R8
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R9
 	ADD R9<<2, R7, R16
 	FMOVQ 0(R16), F16
@@ -9903,35 +10191,35 @@ l4:
 	ADD R9<<2, R4, R16
 	VLD1R (R16), [V20.S4]
 	WORD $0x4e30ce80 // V0 = addProduct(20, 16)
-	WORD $0x4e31ce81 // V1 = addProduct(20, 17)
-	WORD $0x4e32ce82 // V2 = addProduct(20, 18)
-	WORD $0x4e33ce83 // V3 = addProduct(20, 19)
+	WORD $0x4e31ce84 // V4 = addProduct(20, 17)
+	WORD $0x4e32ce88 // V8 = addProduct(20, 18)
+	WORD $0x4e33ce8c // V12 = addProduct(20, 19)
 	ADD R9<<2, R5, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce84 // V4 = addProduct(20, 16)
+	WORD $0x4e30ce81 // V1 = addProduct(20, 16)
 	WORD $0x4e31ce85 // V5 = addProduct(20, 17)
-	WORD $0x4e32ce86 // V6 = addProduct(20, 18)
-	WORD $0x4e33ce87 // V7 = addProduct(20, 19)
+	WORD $0x4e32ce89 // V9 = addProduct(20, 18)
+	WORD $0x4e33ce8d // V13 = addProduct(20, 19)
 	ADD R9<<2, R6, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce88 // V8 = addProduct(20, 16)
-	WORD $0x4e31ce89 // V9 = addProduct(20, 17)
+	WORD $0x4e30ce82 // V2 = addProduct(20, 16)
+	WORD $0x4e31ce86 // V6 = addProduct(20, 17)
 	WORD $0x4e32ce8a // V10 = addProduct(20, 18)
-	WORD $0x4e33ce8b // V11 = addProduct(20, 19)
+	WORD $0x4e33ce8e // V14 = addProduct(20, 19)
 	ADD R9<<2, R2, R16
 	VLD1R (R16), [V20.S4]
-	WORD $0x4e30ce8c // V12 = addProduct(20, 16)
-	WORD $0x4e31ce8d // V13 = addProduct(20, 17)
-	WORD $0x4e32ce8e // V14 = addProduct(20, 18)
+	WORD $0x4e30ce83 // V3 = addProduct(20, 16)
+	WORD $0x4e31ce87 // V7 = addProduct(20, 17)
+	WORD $0x4e32ce8b // V11 = addProduct(20, 18)
 	WORD $0x4e33ce8f // V15 = addProduct(20, 19)
 	ADD $8, R3, R3
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -9941,10 +10229,10 @@ l3:
 	WORD $0x4e30d400 // V0 = add(0, 16)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F16
-	WORD $0x4e30d421 // V1 = add(1, 16)
+	WORD $0x4e30d484 // V4 = add(4, 16)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F16
-	WORD $0x4e30d442 // V2 = add(2, 16)
+	WORD $0x4e30d508 // V8 = add(8, 16)
 	ADD R5<<2, R4, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -9957,17 +10245,17 @@ l3:
 	FMOVS (R16), F16
 	B 2(PC)
 	FMOVQ (R16), F16
-	WORD $0x4e30d463 // V3 = add(3, 16)
+	WORD $0x4e30d58c // V12 = add(12, 16)
 	MOVW 16(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F16
-	WORD $0x4e30d484 // V4 = add(4, 16)
+	WORD $0x4e30d421 // V1 = add(1, 16)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F16
 	WORD $0x4e30d4a5 // V5 = add(5, 16)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F16
-	WORD $0x4e30d4c6 // V6 = add(6, 16)
+	WORD $0x4e30d529 // V9 = add(9, 16)
 	ADD R5<<2, R4, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -9980,14 +10268,14 @@ l3:
 	FMOVS (R16), F16
 	B 2(PC)
 	FMOVQ (R16), F16
-	WORD $0x4e30d4e7 // V7 = add(7, 16)
+	WORD $0x4e30d5ad // V13 = add(13, 16)
 	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F16
-	WORD $0x4e30d508 // V8 = add(8, 16)
+	WORD $0x4e30d442 // V2 = add(2, 16)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F16
-	WORD $0x4e30d529 // V9 = add(9, 16)
+	WORD $0x4e30d4c6 // V6 = add(6, 16)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F16
 	WORD $0x4e30d54a // V10 = add(10, 16)
@@ -10003,17 +10291,17 @@ l3:
 	FMOVS (R16), F16
 	B 2(PC)
 	FMOVQ (R16), F16
-	WORD $0x4e30d56b // V11 = add(11, 16)
+	WORD $0x4e30d5ce // V14 = add(14, 16)
 	MOVW 40(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F16
-	WORD $0x4e30d58c // V12 = add(12, 16)
+	WORD $0x4e30d463 // V3 = add(3, 16)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F16
-	WORD $0x4e30d5ad // V13 = add(13, 16)
+	WORD $0x4e30d4e7 // V7 = add(7, 16)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F16
-	WORD $0x4e30d5ce // V14 = add(14, 16)
+	WORD $0x4e30d56b // V11 = add(11, 16)
 	ADD R5<<2, R4, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -10027,9 +10315,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F16
 	WORD $0x4e30d5ef // V15 = add(15, 16)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V16.S4
 	MOVWU high+92(FP), R16
@@ -10040,139 +10328,139 @@ l5:
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V0.B16
-	WORD $0x6ea1e612 // V18 = greater(16, 1)
-	WORD $0x6e611e12 // V18 = select(16, 1)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V1.B16
-	WORD $0x6ea2e612 // V18 = greater(16, 2)
-	WORD $0x6e621e12 // V18 = select(16, 2)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V2.B16
-	WORD $0x6ea3e612 // V18 = greater(16, 3)
-	WORD $0x6e631e12 // V18 = select(16, 3)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V3.B16
 	WORD $0x6ea4e612 // V18 = greater(16, 4)
 	WORD $0x6e641e12 // V18 = select(16, 4)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V4.B16
-	WORD $0x6ea5e612 // V18 = greater(16, 5)
-	WORD $0x6e651e12 // V18 = select(16, 5)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V5.B16
-	WORD $0x6ea6e612 // V18 = greater(16, 6)
-	WORD $0x6e661e12 // V18 = select(16, 6)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V6.B16
-	WORD $0x6ea7e612 // V18 = greater(16, 7)
-	WORD $0x6e671e12 // V18 = select(16, 7)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V7.B16
 	WORD $0x6ea8e612 // V18 = greater(16, 8)
 	WORD $0x6e681e12 // V18 = select(16, 8)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V8.B16
-	WORD $0x6ea9e612 // V18 = greater(16, 9)
-	WORD $0x6e691e12 // V18 = select(16, 9)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V9.B16
-	WORD $0x6eaae612 // V18 = greater(16, 10)
-	WORD $0x6e6a1e12 // V18 = select(16, 10)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V10.B16
-	WORD $0x6eabe612 // V18 = greater(16, 11)
-	WORD $0x6e6b1e12 // V18 = select(16, 11)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V11.B16
 	WORD $0x6eace612 // V18 = greater(16, 12)
 	WORD $0x6e6c1e12 // V18 = select(16, 12)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V12.B16
+	WORD $0x6ea1e612 // V18 = greater(16, 1)
+	WORD $0x6e611e12 // V18 = select(16, 1)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V1.B16
+	WORD $0x6ea5e612 // V18 = greater(16, 5)
+	WORD $0x6e651e12 // V18 = select(16, 5)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V5.B16
+	WORD $0x6ea9e612 // V18 = greater(16, 9)
+	WORD $0x6e691e12 // V18 = select(16, 9)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V9.B16
 	WORD $0x6eade612 // V18 = greater(16, 13)
 	WORD $0x6e6d1e12 // V18 = select(16, 13)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V13.B16
+	WORD $0x6ea2e612 // V18 = greater(16, 2)
+	WORD $0x6e621e12 // V18 = select(16, 2)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V2.B16
+	WORD $0x6ea6e612 // V18 = greater(16, 6)
+	WORD $0x6e661e12 // V18 = select(16, 6)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V6.B16
+	WORD $0x6eaae612 // V18 = greater(16, 10)
+	WORD $0x6e6a1e12 // V18 = select(16, 10)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V10.B16
 	WORD $0x6eaee612 // V18 = greater(16, 14)
 	WORD $0x6e6e1e12 // V18 = select(16, 14)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V14.B16
+	WORD $0x6ea3e612 // V18 = greater(16, 3)
+	WORD $0x6e631e12 // V18 = select(16, 3)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V3.B16
+	WORD $0x6ea7e612 // V18 = greater(16, 7)
+	WORD $0x6e671e12 // V18 = select(16, 7)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V7.B16
+	WORD $0x6eabe612 // V18 = greater(16, 11)
+	WORD $0x6e6b1e12 // V18 = select(16, 11)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V11.B16
 	WORD $0x6eafe612 // V18 = greater(16, 15)
 	WORD $0x6e6f1e12 // V18 = select(16, 15)
 	VMOV V18.B16, V16.B16
 	WORD $0x6eb1e612 // V18 = greater(16, 17)
 	WORD $0x6e701e32 // V18 = select(17, 16)
 	VMOV V18.B16, V15.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F4, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F8, 32(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 48(R16)
+	FMOVQ F12, 48(R16)
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F4, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F5, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F6, 32(R16)
+	FMOVQ F9, 32(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F7, 48(R16)
+	FMOVQ F13, 48(R16)
 	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F9, 16(R16)
+	FMOVQ F6, 16(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F10, 32(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F11, 48(R16)
+	FMOVQ F14, 48(R16)
 	MOVW 40(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F12, 0(R16)
+	FMOVQ F3, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F13, 16(R16)
+	FMOVQ F7, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F14, 32(R16)
+	FMOVQ F11, 32(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F15, 48(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -10180,66 +10468,66 @@ l8:
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F4, 16(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F8, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
+	FMOVD F12, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
+	VST1 V12.S[2], (R17)
 	B 4(PC)
-	FMOVS F3, (R16)
+	FMOVS F12, (R16)
 	B 2(PC)
-	FMOVQ F3, (R16)
+	FMOVQ F12, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
 	FMOVQ F5, 16(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F6, 32(R16)
+	FMOVQ F9, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F7, (R16)
+	FMOVD F13, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V7.S[2], (R17)
+	VST1 V13.S[2], (R17)
 	B 4(PC)
-	FMOVS F7, (R16)
+	FMOVS F13, (R16)
 	B 2(PC)
-	FMOVQ F7, (R16)
+	FMOVQ F13, (R16)
 	MOVW 28(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F9, 16(R16)
+	FMOVQ F6, 16(R16)
 	ADD R4<<2, R3, R16
 	FMOVQ F10, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F11, (R16)
+	FMOVD F14, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V11.S[2], (R17)
+	VST1 V14.S[2], (R17)
 	B 4(PC)
-	FMOVS F11, (R16)
+	FMOVS F14, (R16)
 	B 2(PC)
-	FMOVQ F11, (R16)
+	FMOVQ F14, (R16)
 	MOVW 40(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F12, 0(R16)
+	FMOVQ F3, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F13, 16(R16)
+	FMOVQ F7, 16(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F14, 32(R16)
+	FMOVQ F11, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -10252,7 +10540,7 @@ l8:
 	FMOVS F15, (R16)
 	B 2(PC)
 	FMOVQ F15, (R16)
-l7:
+l8:
 	ADD $48, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -10273,67 +10561,22 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F1
-	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F2
-	ADD R4<<2, R2, R16
-	ADD $48, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
-	B 4(PC)
-	FMOVS (R16), F3
-	B 2(PC)
-	FMOVQ (R16), F3
-	MOVW 20(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
 	ADD R4<<2, R2, R16
 	FMOVQ 16(R16), F5
-	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F6
-	ADD R4<<2, R2, R16
-	ADD $48, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F7
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V7.S[2]
-	B 4(PC)
-	FMOVS (R16), F7
-	B 2(PC)
-	FMOVQ (R16), F7
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F8
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F9
+	VMOV V5.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	VMOV V5.B16, V9.B16
 	ADD R4<<2, R2, R16
 	FMOVQ 32(R16), F10
-	ADD R4<<2, R2, R16
-	ADD $48, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F11
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V11.S[2]
-	B 4(PC)
-	FMOVS (R16), F11
-	B 2(PC)
-	FMOVQ (R16), F11
-	MOVW 44(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F12
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F13
-	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F14
+	VMOV V10.B16, V11.B16
+	VMOV V10.B16, V12.B16
+	VMOV V10.B16, V13.B16
+	VMOV V10.B16, V14.B16
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -10346,13 +10589,77 @@ l2:
 	FMOVS (R16), F15
 	B 2(PC)
 	FMOVQ (R16), F15
+	VMOV V15.B16, V16.B16
+	VMOV V15.B16, V17.B16
+	VMOV V15.B16, V18.B16
+	VMOV V15.B16, V19.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
+	MOVW 20(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F1
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F6
+	ADD R4<<2, R2, R16
+	FMOVQ 32(R16), F11
+	ADD R4<<2, R2, R16
+	ADD $48, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F16
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V16.S[2]
+	B 4(PC)
+	FMOVS (R16), F16
+	B 2(PC)
+	FMOVQ (R16), F16
+	MOVW 32(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F2
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F7
+	ADD R4<<2, R2, R16
+	FMOVQ 32(R16), F12
+	ADD R4<<2, R2, R16
+	ADD $48, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F17
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V17.S[2]
+	B 4(PC)
+	FMOVS (R16), F17
+	B 2(PC)
+	FMOVQ (R16), F17
+	MOVW 44(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F3
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F8
+	ADD R4<<2, R2, R16
+	FMOVQ 32(R16), F13
+	ADD R4<<2, R2, R16
+	ADD $48, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F18
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V18.S[2]
+	B 4(PC)
+	FMOVS (R16), F18
+	B 2(PC)
+	FMOVQ (R16), F18
 	MOVW 56(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F16
+	FMOVQ 0(R16), F4
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F17
+	FMOVQ 16(R16), F9
 	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F18
+	FMOVQ 32(R16), F14
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -10365,6 +10672,7 @@ l2:
 	FMOVS (R16), F19
 	B 2(PC)
 	FMOVQ (R16), F19
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -10385,8 +10693,8 @@ l2:
 	MOVD b+16(FP), R8
 	MOVD depth+64(FP), R9
 	CMP $1, R9
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R10
 	ADD R10<<2, R8, R16
 	FMOVQ 0(R16), F20
@@ -10400,41 +10708,41 @@ l4:
 	ADD R10<<2, R4, R16
 	VLD1R (R16), [V24.S4]
 	WORD $0x4e34cf00 // V0 = addProduct(24, 20)
-	WORD $0x4e35cf01 // V1 = addProduct(24, 21)
-	WORD $0x4e36cf02 // V2 = addProduct(24, 22)
-	WORD $0x4e37cf03 // V3 = addProduct(24, 23)
+	WORD $0x4e35cf05 // V5 = addProduct(24, 21)
+	WORD $0x4e36cf0a // V10 = addProduct(24, 22)
+	WORD $0x4e37cf0f // V15 = addProduct(24, 23)
 	ADD R10<<2, R5, R16
 	VLD1R (R16), [V24.S4]
-	WORD $0x4e34cf04 // V4 = addProduct(24, 20)
-	WORD $0x4e35cf05 // V5 = addProduct(24, 21)
-	WORD $0x4e36cf06 // V6 = addProduct(24, 22)
-	WORD $0x4e37cf07 // V7 = addProduct(24, 23)
+	WORD $0x4e34cf01 // V1 = addProduct(24, 20)
+	WORD $0x4e35cf06 // V6 = addProduct(24, 21)
+	WORD $0x4e36cf0b // V11 = addProduct(24, 22)
+	WORD $0x4e37cf10 // V16 = addProduct(24, 23)
 	ADD R10<<2, R6, R16
 	VLD1R (R16), [V24.S4]
-	WORD $0x4e34cf08 // V8 = addProduct(24, 20)
-	WORD $0x4e35cf09 // V9 = addProduct(24, 21)
-	WORD $0x4e36cf0a // V10 = addProduct(24, 22)
-	WORD $0x4e37cf0b // V11 = addProduct(24, 23)
+	WORD $0x4e34cf02 // V2 = addProduct(24, 20)
+	WORD $0x4e35cf07 // V7 = addProduct(24, 21)
+	WORD $0x4e36cf0c // V12 = addProduct(24, 22)
+	WORD $0x4e37cf11 // V17 = addProduct(24, 23)
 	ADD R10<<2, R7, R16
 	VLD1R (R16), [V24.S4]
-	WORD $0x4e34cf0c // V12 = addProduct(24, 20)
-	WORD $0x4e35cf0d // V13 = addProduct(24, 21)
-	WORD $0x4e36cf0e // V14 = addProduct(24, 22)
-	WORD $0x4e37cf0f // V15 = addProduct(24, 23)
+	WORD $0x4e34cf03 // V3 = addProduct(24, 20)
+	WORD $0x4e35cf08 // V8 = addProduct(24, 21)
+	WORD $0x4e36cf0d // V13 = addProduct(24, 22)
+	WORD $0x4e37cf12 // V18 = addProduct(24, 23)
 	ADD R10<<2, R2, R16
 	VLD1R (R16), [V24.S4]
-	WORD $0x4e34cf10 // V16 = addProduct(24, 20)
-	WORD $0x4e35cf11 // V17 = addProduct(24, 21)
-	WORD $0x4e36cf12 // V18 = addProduct(24, 22)
+	WORD $0x4e34cf04 // V4 = addProduct(24, 20)
+	WORD $0x4e35cf09 // V9 = addProduct(24, 21)
+	WORD $0x4e36cf0e // V14 = addProduct(24, 22)
 	WORD $0x4e37cf13 // V19 = addProduct(24, 23)
 	ADD $8, R3, R3
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -10444,53 +10752,7 @@ l3:
 	WORD $0x4e34d400 // V0 = add(0, 20)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F20
-	WORD $0x4e34d421 // V1 = add(1, 20)
-	ADD R5<<2, R4, R16
-	FMOVQ 32(R16), F20
-	WORD $0x4e34d442 // V2 = add(2, 20)
-	ADD R5<<2, R4, R16
-	ADD $48, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F20
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V20.S[2]
-	B 4(PC)
-	FMOVS (R16), F20
-	B 2(PC)
-	FMOVQ (R16), F20
-	WORD $0x4e34d463 // V3 = add(3, 20)
-	MOVW 16(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F20
-	WORD $0x4e34d484 // V4 = add(4, 20)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F20
 	WORD $0x4e34d4a5 // V5 = add(5, 20)
-	ADD R5<<2, R4, R16
-	FMOVQ 32(R16), F20
-	WORD $0x4e34d4c6 // V6 = add(6, 20)
-	ADD R5<<2, R4, R16
-	ADD $48, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F20
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V20.S[2]
-	B 4(PC)
-	FMOVS (R16), F20
-	B 2(PC)
-	FMOVQ (R16), F20
-	WORD $0x4e34d4e7 // V7 = add(7, 20)
-	MOVW 28(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F20
-	WORD $0x4e34d508 // V8 = add(8, 20)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F20
-	WORD $0x4e34d529 // V9 = add(9, 20)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F20
 	WORD $0x4e34d54a // V10 = add(10, 20)
@@ -10506,14 +10768,83 @@ l3:
 	FMOVS (R16), F20
 	B 2(PC)
 	FMOVQ (R16), F20
+	WORD $0x4e34d5ef // V15 = add(15, 20)
+	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F20
+	WORD $0x4e34d421 // V1 = add(1, 20)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F20
+	WORD $0x4e34d4c6 // V6 = add(6, 20)
+	ADD R5<<2, R4, R16
+	FMOVQ 32(R16), F20
 	WORD $0x4e34d56b // V11 = add(11, 20)
+	ADD R5<<2, R4, R16
+	ADD $48, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F20
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V20.S[2]
+	B 4(PC)
+	FMOVS (R16), F20
+	B 2(PC)
+	FMOVQ (R16), F20
+	WORD $0x4e34d610 // V16 = add(16, 20)
+	MOVW 28(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F20
+	WORD $0x4e34d442 // V2 = add(2, 20)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F20
+	WORD $0x4e34d4e7 // V7 = add(7, 20)
+	ADD R5<<2, R4, R16
+	FMOVQ 32(R16), F20
+	WORD $0x4e34d58c // V12 = add(12, 20)
+	ADD R5<<2, R4, R16
+	ADD $48, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F20
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V20.S[2]
+	B 4(PC)
+	FMOVS (R16), F20
+	B 2(PC)
+	FMOVQ (R16), F20
+	WORD $0x4e34d631 // V17 = add(17, 20)
 	MOVW 40(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F20
-	WORD $0x4e34d58c // V12 = add(12, 20)
+	WORD $0x4e34d463 // V3 = add(3, 20)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F20
+	WORD $0x4e34d508 // V8 = add(8, 20)
+	ADD R5<<2, R4, R16
+	FMOVQ 32(R16), F20
 	WORD $0x4e34d5ad // V13 = add(13, 20)
+	ADD R5<<2, R4, R16
+	ADD $48, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F20
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V20.S[2]
+	B 4(PC)
+	FMOVS (R16), F20
+	B 2(PC)
+	FMOVQ (R16), F20
+	WORD $0x4e34d652 // V18 = add(18, 20)
+	MOVW 52(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F20
+	WORD $0x4e34d484 // V4 = add(4, 20)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F20
+	WORD $0x4e34d529 // V9 = add(9, 20)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F20
 	WORD $0x4e34d5ce // V14 = add(14, 20)
@@ -10529,33 +10860,10 @@ l3:
 	FMOVS (R16), F20
 	B 2(PC)
 	FMOVQ (R16), F20
-	WORD $0x4e34d5ef // V15 = add(15, 20)
-	MOVW 52(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F20
-	WORD $0x4e34d610 // V16 = add(16, 20)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F20
-	WORD $0x4e34d631 // V17 = add(17, 20)
-	ADD R5<<2, R4, R16
-	FMOVQ 32(R16), F20
-	WORD $0x4e34d652 // V18 = add(18, 20)
-	ADD R5<<2, R4, R16
-	ADD $48, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F20
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V20.S[2]
-	B 4(PC)
-	FMOVS (R16), F20
-	B 2(PC)
-	FMOVQ (R16), F20
 	WORD $0x4e34d673 // V19 = add(19, 20)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V20.S4
 	MOVWU high+92(FP), R16
@@ -10566,172 +10874,172 @@ l5:
 	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
 	WORD $0x6e771eb6 // V22 = select(21, 23)
 	VMOV V22.B16, V0.B16
-	WORD $0x6ea1e696 // V22 = greater(20, 1)
-	WORD $0x6e611e96 // V22 = select(20, 1)
-	VMOV V22.B16, V23.B16
-	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
-	WORD $0x6e771eb6 // V22 = select(21, 23)
-	VMOV V22.B16, V1.B16
-	WORD $0x6ea2e696 // V22 = greater(20, 2)
-	WORD $0x6e621e96 // V22 = select(20, 2)
-	VMOV V22.B16, V23.B16
-	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
-	WORD $0x6e771eb6 // V22 = select(21, 23)
-	VMOV V22.B16, V2.B16
-	WORD $0x6ea3e696 // V22 = greater(20, 3)
-	WORD $0x6e631e96 // V22 = select(20, 3)
-	VMOV V22.B16, V23.B16
-	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
-	WORD $0x6e771eb6 // V22 = select(21, 23)
-	VMOV V22.B16, V3.B16
-	WORD $0x6ea4e696 // V22 = greater(20, 4)
-	WORD $0x6e641e96 // V22 = select(20, 4)
-	VMOV V22.B16, V23.B16
-	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
-	WORD $0x6e771eb6 // V22 = select(21, 23)
-	VMOV V22.B16, V4.B16
 	WORD $0x6ea5e696 // V22 = greater(20, 5)
 	WORD $0x6e651e96 // V22 = select(20, 5)
 	VMOV V22.B16, V23.B16
 	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
 	WORD $0x6e771eb6 // V22 = select(21, 23)
 	VMOV V22.B16, V5.B16
-	WORD $0x6ea6e696 // V22 = greater(20, 6)
-	WORD $0x6e661e96 // V22 = select(20, 6)
-	VMOV V22.B16, V23.B16
-	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
-	WORD $0x6e771eb6 // V22 = select(21, 23)
-	VMOV V22.B16, V6.B16
-	WORD $0x6ea7e696 // V22 = greater(20, 7)
-	WORD $0x6e671e96 // V22 = select(20, 7)
-	VMOV V22.B16, V23.B16
-	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
-	WORD $0x6e771eb6 // V22 = select(21, 23)
-	VMOV V22.B16, V7.B16
-	WORD $0x6ea8e696 // V22 = greater(20, 8)
-	WORD $0x6e681e96 // V22 = select(20, 8)
-	VMOV V22.B16, V23.B16
-	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
-	WORD $0x6e771eb6 // V22 = select(21, 23)
-	VMOV V22.B16, V8.B16
-	WORD $0x6ea9e696 // V22 = greater(20, 9)
-	WORD $0x6e691e96 // V22 = select(20, 9)
-	VMOV V22.B16, V23.B16
-	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
-	WORD $0x6e771eb6 // V22 = select(21, 23)
-	VMOV V22.B16, V9.B16
 	WORD $0x6eaae696 // V22 = greater(20, 10)
 	WORD $0x6e6a1e96 // V22 = select(20, 10)
 	VMOV V22.B16, V23.B16
 	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
 	WORD $0x6e771eb6 // V22 = select(21, 23)
 	VMOV V22.B16, V10.B16
-	WORD $0x6eabe696 // V22 = greater(20, 11)
-	WORD $0x6e6b1e96 // V22 = select(20, 11)
-	VMOV V22.B16, V23.B16
-	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
-	WORD $0x6e771eb6 // V22 = select(21, 23)
-	VMOV V22.B16, V11.B16
-	WORD $0x6eace696 // V22 = greater(20, 12)
-	WORD $0x6e6c1e96 // V22 = select(20, 12)
-	VMOV V22.B16, V23.B16
-	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
-	WORD $0x6e771eb6 // V22 = select(21, 23)
-	VMOV V22.B16, V12.B16
-	WORD $0x6eade696 // V22 = greater(20, 13)
-	WORD $0x6e6d1e96 // V22 = select(20, 13)
-	VMOV V22.B16, V23.B16
-	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
-	WORD $0x6e771eb6 // V22 = select(21, 23)
-	VMOV V22.B16, V13.B16
-	WORD $0x6eaee696 // V22 = greater(20, 14)
-	WORD $0x6e6e1e96 // V22 = select(20, 14)
-	VMOV V22.B16, V23.B16
-	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
-	WORD $0x6e771eb6 // V22 = select(21, 23)
-	VMOV V22.B16, V14.B16
 	WORD $0x6eafe696 // V22 = greater(20, 15)
 	WORD $0x6e6f1e96 // V22 = select(20, 15)
 	VMOV V22.B16, V23.B16
 	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
 	WORD $0x6e771eb6 // V22 = select(21, 23)
 	VMOV V22.B16, V15.B16
+	WORD $0x6ea1e696 // V22 = greater(20, 1)
+	WORD $0x6e611e96 // V22 = select(20, 1)
+	VMOV V22.B16, V23.B16
+	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
+	WORD $0x6e771eb6 // V22 = select(21, 23)
+	VMOV V22.B16, V1.B16
+	WORD $0x6ea6e696 // V22 = greater(20, 6)
+	WORD $0x6e661e96 // V22 = select(20, 6)
+	VMOV V22.B16, V23.B16
+	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
+	WORD $0x6e771eb6 // V22 = select(21, 23)
+	VMOV V22.B16, V6.B16
+	WORD $0x6eabe696 // V22 = greater(20, 11)
+	WORD $0x6e6b1e96 // V22 = select(20, 11)
+	VMOV V22.B16, V23.B16
+	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
+	WORD $0x6e771eb6 // V22 = select(21, 23)
+	VMOV V22.B16, V11.B16
 	WORD $0x6eb0e696 // V22 = greater(20, 16)
 	WORD $0x6e701e96 // V22 = select(20, 16)
 	VMOV V22.B16, V23.B16
 	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
 	WORD $0x6e771eb6 // V22 = select(21, 23)
 	VMOV V22.B16, V16.B16
+	WORD $0x6ea2e696 // V22 = greater(20, 2)
+	WORD $0x6e621e96 // V22 = select(20, 2)
+	VMOV V22.B16, V23.B16
+	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
+	WORD $0x6e771eb6 // V22 = select(21, 23)
+	VMOV V22.B16, V2.B16
+	WORD $0x6ea7e696 // V22 = greater(20, 7)
+	WORD $0x6e671e96 // V22 = select(20, 7)
+	VMOV V22.B16, V23.B16
+	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
+	WORD $0x6e771eb6 // V22 = select(21, 23)
+	VMOV V22.B16, V7.B16
+	WORD $0x6eace696 // V22 = greater(20, 12)
+	WORD $0x6e6c1e96 // V22 = select(20, 12)
+	VMOV V22.B16, V23.B16
+	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
+	WORD $0x6e771eb6 // V22 = select(21, 23)
+	VMOV V22.B16, V12.B16
 	WORD $0x6eb1e696 // V22 = greater(20, 17)
 	WORD $0x6e711e96 // V22 = select(20, 17)
 	VMOV V22.B16, V23.B16
 	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
 	WORD $0x6e771eb6 // V22 = select(21, 23)
 	VMOV V22.B16, V17.B16
+	WORD $0x6ea3e696 // V22 = greater(20, 3)
+	WORD $0x6e631e96 // V22 = select(20, 3)
+	VMOV V22.B16, V23.B16
+	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
+	WORD $0x6e771eb6 // V22 = select(21, 23)
+	VMOV V22.B16, V3.B16
+	WORD $0x6ea8e696 // V22 = greater(20, 8)
+	WORD $0x6e681e96 // V22 = select(20, 8)
+	VMOV V22.B16, V23.B16
+	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
+	WORD $0x6e771eb6 // V22 = select(21, 23)
+	VMOV V22.B16, V8.B16
+	WORD $0x6eade696 // V22 = greater(20, 13)
+	WORD $0x6e6d1e96 // V22 = select(20, 13)
+	VMOV V22.B16, V23.B16
+	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
+	WORD $0x6e771eb6 // V22 = select(21, 23)
+	VMOV V22.B16, V13.B16
 	WORD $0x6eb2e696 // V22 = greater(20, 18)
 	WORD $0x6e721e96 // V22 = select(20, 18)
 	VMOV V22.B16, V23.B16
 	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
 	WORD $0x6e771eb6 // V22 = select(21, 23)
 	VMOV V22.B16, V18.B16
+	WORD $0x6ea4e696 // V22 = greater(20, 4)
+	WORD $0x6e641e96 // V22 = select(20, 4)
+	VMOV V22.B16, V23.B16
+	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
+	WORD $0x6e771eb6 // V22 = select(21, 23)
+	VMOV V22.B16, V4.B16
+	WORD $0x6ea9e696 // V22 = greater(20, 9)
+	WORD $0x6e691e96 // V22 = select(20, 9)
+	VMOV V22.B16, V23.B16
+	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
+	WORD $0x6e771eb6 // V22 = select(21, 23)
+	VMOV V22.B16, V9.B16
+	WORD $0x6eaee696 // V22 = greater(20, 14)
+	WORD $0x6e6e1e96 // V22 = select(20, 14)
+	VMOV V22.B16, V23.B16
+	WORD $0x6eb5e6f6 // V22 = greater(23, 21)
+	WORD $0x6e771eb6 // V22 = select(21, 23)
+	VMOV V22.B16, V14.B16
 	WORD $0x6eb3e696 // V22 = greater(20, 19)
 	WORD $0x6e731e96 // V22 = select(20, 19)
 	VMOV V22.B16, V20.B16
 	WORD $0x6eb5e696 // V22 = greater(20, 21)
 	WORD $0x6e741eb6 // V22 = select(21, 20)
 	VMOV V22.B16, V19.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F2, 32(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F3, 48(R16)
-	MOVW 16(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F4, 0(R16)
-	ADD R3<<2, R2, R16
 	FMOVQ F5, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F6, 32(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F7, 48(R16)
-	MOVW 28(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F8, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F9, 16(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F10, 32(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F11, 48(R16)
+	FMOVQ F15, 48(R16)
+	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F6, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F11, 32(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F16, 48(R16)
+	MOVW 28(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F2, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F7, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F12, 32(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F17, 48(R16)
 	MOVW 40(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F12, 0(R16)
+	FMOVQ F3, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F13, 16(R16)
+	FMOVQ F8, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F13, 32(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F18, 48(R16)
+	MOVW 52(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F4, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F9, 16(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F14, 32(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F15, 48(R16)
-	MOVW 52(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F16, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F17, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F18, 32(R16)
-	ADD R3<<2, R2, R16
 	FMOVQ F19, 48(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -10739,66 +11047,9 @@ l8:
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F1, 16(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F2, 32(R16)
-	ADD R4<<2, R3, R16
-	ADD $48, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
-	B 4(PC)
-	FMOVS F3, (R16)
-	B 2(PC)
-	FMOVQ F3, (R16)
-	MOVW 16(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
-	ADD R4<<2, R3, R16
 	FMOVQ F5, 16(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F6, 32(R16)
-	ADD R4<<2, R3, R16
-	ADD $48, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F7, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V7.S[2], (R17)
-	B 4(PC)
-	FMOVS F7, (R16)
-	B 2(PC)
-	FMOVQ F7, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F8, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F9, 16(R16)
-	ADD R4<<2, R3, R16
 	FMOVQ F10, 32(R16)
-	ADD R4<<2, R3, R16
-	ADD $48, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F11, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V11.S[2], (R17)
-	B 4(PC)
-	FMOVS F11, (R16)
-	B 2(PC)
-	FMOVQ F11, (R16)
-	MOVW 40(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F12, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F13, 16(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F14, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -10811,13 +11062,70 @@ l8:
 	FMOVS F15, (R16)
 	B 2(PC)
 	FMOVQ F15, (R16)
+	MOVW 16(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F1, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F6, 16(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F11, 32(R16)
+	ADD R4<<2, R3, R16
+	ADD $48, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F16, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V16.S[2], (R17)
+	B 4(PC)
+	FMOVS F16, (R16)
+	B 2(PC)
+	FMOVQ F16, (R16)
+	MOVW 28(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F2, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F7, 16(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F12, 32(R16)
+	ADD R4<<2, R3, R16
+	ADD $48, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F17, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V17.S[2], (R17)
+	B 4(PC)
+	FMOVS F17, (R16)
+	B 2(PC)
+	FMOVQ F17, (R16)
+	MOVW 40(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F3, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F8, 16(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F13, 32(R16)
+	ADD R4<<2, R3, R16
+	ADD $48, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F18, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V18.S[2], (R17)
+	B 4(PC)
+	FMOVS F18, (R16)
+	B 2(PC)
+	FMOVQ F18, (R16)
 	MOVW 52(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F16, 0(R16)
+	FMOVQ F4, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F17, 16(R16)
+	FMOVQ F9, 16(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F18, 32(R16)
+	FMOVQ F14, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -10830,7 +11138,7 @@ l8:
 	FMOVS F19, (R16)
 	B 2(PC)
 	FMOVQ F19, (R16)
-l7:
+l8:
 	ADD $60, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -10851,86 +11159,52 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F1
+	FMOVQ 16(R16), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V8.B16
+	VMOV V6.B16, V9.B16
+	VMOV V6.B16, V10.B16
+	VMOV V6.B16, V11.B16
 	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F2
+	FMOVQ 32(R16), F12
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	VMOV V12.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	VMOV V12.B16, V17.B16
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
+	FMOVD (R16), F18
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
+	VLD1 (R17), V18.S[2]
 	B 4(PC)
-	FMOVS (R16), F3
+	FMOVS (R16), F18
 	B 2(PC)
-	FMOVQ (R16), F3
+	FMOVQ (R16), F18
+	VMOV V18.B16, V19.B16
+	VMOV V18.B16, V20.B16
+	VMOV V18.B16, V21.B16
+	VMOV V18.B16, V22.B16
+	VMOV V18.B16, V23.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F5
+	FMOVQ 16(R16), F7
 	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F6
-	ADD R4<<2, R2, R16
-	ADD $48, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F7
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V7.S[2]
-	B 4(PC)
-	FMOVS (R16), F7
-	B 2(PC)
-	FMOVQ (R16), F7
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F8
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F9
-	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F10
-	ADD R4<<2, R2, R16
-	ADD $48, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F11
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V11.S[2]
-	B 4(PC)
-	FMOVS (R16), F11
-	B 2(PC)
-	FMOVQ (R16), F11
-	MOVW 44(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F12
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F13
-	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F14
-	ADD R4<<2, R2, R16
-	ADD $48, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F15
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V15.S[2]
-	B 4(PC)
-	FMOVS (R16), F15
-	B 2(PC)
-	FMOVQ (R16), F15
-	MOVW 56(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F16
-	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F17
-	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F18
+	FMOVQ 32(R16), F13
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -10943,13 +11217,70 @@ l2:
 	FMOVS (R16), F19
 	B 2(PC)
 	FMOVQ (R16), F19
+	MOVW 32(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F2
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F8
+	ADD R4<<2, R2, R16
+	FMOVQ 32(R16), F14
+	ADD R4<<2, R2, R16
+	ADD $48, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F20
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V20.S[2]
+	B 4(PC)
+	FMOVS (R16), F20
+	B 2(PC)
+	FMOVQ (R16), F20
+	MOVW 44(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F3
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F9
+	ADD R4<<2, R2, R16
+	FMOVQ 32(R16), F15
+	ADD R4<<2, R2, R16
+	ADD $48, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F21
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V21.S[2]
+	B 4(PC)
+	FMOVS (R16), F21
+	B 2(PC)
+	FMOVQ (R16), F21
+	MOVW 56(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F4
+	ADD R4<<2, R2, R16
+	FMOVQ 16(R16), F10
+	ADD R4<<2, R2, R16
+	FMOVQ 32(R16), F16
+	ADD R4<<2, R2, R16
+	ADD $48, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F22
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V22.S[2]
+	B 4(PC)
+	FMOVS (R16), F22
+	B 2(PC)
+	FMOVQ (R16), F22
 	MOVW 68(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F20
+	FMOVQ 0(R16), F5
 	ADD R4<<2, R2, R16
-	FMOVQ 16(R16), F21
+	FMOVQ 16(R16), F11
 	ADD R4<<2, R2, R16
-	FMOVQ 32(R16), F22
+	FMOVQ 32(R16), F17
 	ADD R4<<2, R2, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -10962,6 +11293,7 @@ l2:
 	FMOVS (R16), F23
 	B 2(PC)
 	FMOVQ (R16), F23
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -10985,8 +11317,8 @@ l2:
 	MOVD b+16(FP), R9
 	MOVD depth+64(FP), R10
 	CMP $1, R10
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R11
 	ADD R11<<2, R9, R16
 	FMOVQ 0(R16), F24
@@ -11000,47 +11332,47 @@ l4:
 	ADD R11<<2, R4, R16
 	VLD1R (R16), [V28.S4]
 	WORD $0x4e38cf80 // V0 = addProduct(28, 24)
-	WORD $0x4e39cf81 // V1 = addProduct(28, 25)
-	WORD $0x4e3acf82 // V2 = addProduct(28, 26)
-	WORD $0x4e3bcf83 // V3 = addProduct(28, 27)
+	WORD $0x4e39cf86 // V6 = addProduct(28, 25)
+	WORD $0x4e3acf8c // V12 = addProduct(28, 26)
+	WORD $0x4e3bcf92 // V18 = addProduct(28, 27)
 	ADD R11<<2, R5, R16
 	VLD1R (R16), [V28.S4]
-	WORD $0x4e38cf84 // V4 = addProduct(28, 24)
-	WORD $0x4e39cf85 // V5 = addProduct(28, 25)
-	WORD $0x4e3acf86 // V6 = addProduct(28, 26)
-	WORD $0x4e3bcf87 // V7 = addProduct(28, 27)
+	WORD $0x4e38cf81 // V1 = addProduct(28, 24)
+	WORD $0x4e39cf87 // V7 = addProduct(28, 25)
+	WORD $0x4e3acf8d // V13 = addProduct(28, 26)
+	WORD $0x4e3bcf93 // V19 = addProduct(28, 27)
 	ADD R11<<2, R6, R16
 	VLD1R (R16), [V28.S4]
-	WORD $0x4e38cf88 // V8 = addProduct(28, 24)
-	WORD $0x4e39cf89 // V9 = addProduct(28, 25)
-	WORD $0x4e3acf8a // V10 = addProduct(28, 26)
-	WORD $0x4e3bcf8b // V11 = addProduct(28, 27)
+	WORD $0x4e38cf82 // V2 = addProduct(28, 24)
+	WORD $0x4e39cf88 // V8 = addProduct(28, 25)
+	WORD $0x4e3acf8e // V14 = addProduct(28, 26)
+	WORD $0x4e3bcf94 // V20 = addProduct(28, 27)
 	ADD R11<<2, R7, R16
 	VLD1R (R16), [V28.S4]
-	WORD $0x4e38cf8c // V12 = addProduct(28, 24)
-	WORD $0x4e39cf8d // V13 = addProduct(28, 25)
-	WORD $0x4e3acf8e // V14 = addProduct(28, 26)
-	WORD $0x4e3bcf8f // V15 = addProduct(28, 27)
+	WORD $0x4e38cf83 // V3 = addProduct(28, 24)
+	WORD $0x4e39cf89 // V9 = addProduct(28, 25)
+	WORD $0x4e3acf8f // V15 = addProduct(28, 26)
+	WORD $0x4e3bcf95 // V21 = addProduct(28, 27)
 	ADD R11<<2, R8, R16
 	VLD1R (R16), [V28.S4]
-	WORD $0x4e38cf90 // V16 = addProduct(28, 24)
-	WORD $0x4e39cf91 // V17 = addProduct(28, 25)
-	WORD $0x4e3acf92 // V18 = addProduct(28, 26)
-	WORD $0x4e3bcf93 // V19 = addProduct(28, 27)
+	WORD $0x4e38cf84 // V4 = addProduct(28, 24)
+	WORD $0x4e39cf8a // V10 = addProduct(28, 25)
+	WORD $0x4e3acf90 // V16 = addProduct(28, 26)
+	WORD $0x4e3bcf96 // V22 = addProduct(28, 27)
 	ADD R11<<2, R2, R16
 	VLD1R (R16), [V28.S4]
-	WORD $0x4e38cf94 // V20 = addProduct(28, 24)
-	WORD $0x4e39cf95 // V21 = addProduct(28, 25)
-	WORD $0x4e3acf96 // V22 = addProduct(28, 26)
+	WORD $0x4e38cf85 // V5 = addProduct(28, 24)
+	WORD $0x4e39cf8b // V11 = addProduct(28, 25)
+	WORD $0x4e3acf91 // V17 = addProduct(28, 26)
 	WORD $0x4e3bcf97 // V23 = addProduct(28, 27)
 	ADD $8, R3, R3
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -11050,10 +11382,10 @@ l3:
 	WORD $0x4e38d400 // V0 = add(0, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F24
-	WORD $0x4e38d421 // V1 = add(1, 24)
+	WORD $0x4e38d4c6 // V6 = add(6, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F24
-	WORD $0x4e38d442 // V2 = add(2, 24)
+	WORD $0x4e38d58c // V12 = add(12, 24)
 	ADD R5<<2, R4, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -11066,17 +11398,17 @@ l3:
 	FMOVS (R16), F24
 	B 2(PC)
 	FMOVQ (R16), F24
-	WORD $0x4e38d463 // V3 = add(3, 24)
+	WORD $0x4e38d652 // V18 = add(18, 24)
 	MOVW 16(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F24
-	WORD $0x4e38d484 // V4 = add(4, 24)
+	WORD $0x4e38d421 // V1 = add(1, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F24
-	WORD $0x4e38d4a5 // V5 = add(5, 24)
+	WORD $0x4e38d4e7 // V7 = add(7, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F24
-	WORD $0x4e38d4c6 // V6 = add(6, 24)
+	WORD $0x4e38d5ad // V13 = add(13, 24)
 	ADD R5<<2, R4, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -11089,37 +11421,14 @@ l3:
 	FMOVS (R16), F24
 	B 2(PC)
 	FMOVQ (R16), F24
-	WORD $0x4e38d4e7 // V7 = add(7, 24)
+	WORD $0x4e38d673 // V19 = add(19, 24)
 	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F24
+	WORD $0x4e38d442 // V2 = add(2, 24)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F24
 	WORD $0x4e38d508 // V8 = add(8, 24)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F24
-	WORD $0x4e38d529 // V9 = add(9, 24)
-	ADD R5<<2, R4, R16
-	FMOVQ 32(R16), F24
-	WORD $0x4e38d54a // V10 = add(10, 24)
-	ADD R5<<2, R4, R16
-	ADD $48, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F24
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V24.S[2]
-	B 4(PC)
-	FMOVS (R16), F24
-	B 2(PC)
-	FMOVQ (R16), F24
-	WORD $0x4e38d56b // V11 = add(11, 24)
-	MOVW 40(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F24
-	WORD $0x4e38d58c // V12 = add(12, 24)
-	ADD R5<<2, R4, R16
-	FMOVQ 16(R16), F24
-	WORD $0x4e38d5ad // V13 = add(13, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F24
 	WORD $0x4e38d5ce // V14 = add(14, 24)
@@ -11135,17 +11444,17 @@ l3:
 	FMOVS (R16), F24
 	B 2(PC)
 	FMOVQ (R16), F24
-	WORD $0x4e38d5ef // V15 = add(15, 24)
-	MOVW 52(R0), R5
+	WORD $0x4e38d694 // V20 = add(20, 24)
+	MOVW 40(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F24
-	WORD $0x4e38d610 // V16 = add(16, 24)
+	WORD $0x4e38d463 // V3 = add(3, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F24
-	WORD $0x4e38d631 // V17 = add(17, 24)
+	WORD $0x4e38d529 // V9 = add(9, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F24
-	WORD $0x4e38d652 // V18 = add(18, 24)
+	WORD $0x4e38d5ef // V15 = add(15, 24)
 	ADD R5<<2, R4, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -11158,17 +11467,40 @@ l3:
 	FMOVS (R16), F24
 	B 2(PC)
 	FMOVQ (R16), F24
-	WORD $0x4e38d673 // V19 = add(19, 24)
+	WORD $0x4e38d6b5 // V21 = add(21, 24)
+	MOVW 52(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F24
+	WORD $0x4e38d484 // V4 = add(4, 24)
+	ADD R5<<2, R4, R16
+	FMOVQ 16(R16), F24
+	WORD $0x4e38d54a // V10 = add(10, 24)
+	ADD R5<<2, R4, R16
+	FMOVQ 32(R16), F24
+	WORD $0x4e38d610 // V16 = add(16, 24)
+	ADD R5<<2, R4, R16
+	ADD $48, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F24
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V24.S[2]
+	B 4(PC)
+	FMOVS (R16), F24
+	B 2(PC)
+	FMOVQ (R16), F24
+	WORD $0x4e38d6d6 // V22 = add(22, 24)
 	MOVW 64(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F24
-	WORD $0x4e38d694 // V20 = add(20, 24)
+	WORD $0x4e38d4a5 // V5 = add(5, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 16(R16), F24
-	WORD $0x4e38d6b5 // V21 = add(21, 24)
+	WORD $0x4e38d56b // V11 = add(11, 24)
 	ADD R5<<2, R4, R16
 	FMOVQ 32(R16), F24
-	WORD $0x4e38d6d6 // V22 = add(22, 24)
+	WORD $0x4e38d631 // V17 = add(17, 24)
 	ADD R5<<2, R4, R16
 	ADD $48, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -11182,9 +11514,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F24
 	WORD $0x4e38d6f7 // V23 = add(23, 24)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V24.S4
 	MOVWU high+92(FP), R16
@@ -11195,205 +11527,205 @@ l5:
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V0.B16
-	WORD $0x6ea1e71a // V26 = greater(24, 1)
-	WORD $0x6e611f1a // V26 = select(24, 1)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V1.B16
-	WORD $0x6ea2e71a // V26 = greater(24, 2)
-	WORD $0x6e621f1a // V26 = select(24, 2)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V2.B16
-	WORD $0x6ea3e71a // V26 = greater(24, 3)
-	WORD $0x6e631f1a // V26 = select(24, 3)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V3.B16
-	WORD $0x6ea4e71a // V26 = greater(24, 4)
-	WORD $0x6e641f1a // V26 = select(24, 4)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V4.B16
-	WORD $0x6ea5e71a // V26 = greater(24, 5)
-	WORD $0x6e651f1a // V26 = select(24, 5)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V5.B16
 	WORD $0x6ea6e71a // V26 = greater(24, 6)
 	WORD $0x6e661f1a // V26 = select(24, 6)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V6.B16
-	WORD $0x6ea7e71a // V26 = greater(24, 7)
-	WORD $0x6e671f1a // V26 = select(24, 7)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V7.B16
-	WORD $0x6ea8e71a // V26 = greater(24, 8)
-	WORD $0x6e681f1a // V26 = select(24, 8)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V8.B16
-	WORD $0x6ea9e71a // V26 = greater(24, 9)
-	WORD $0x6e691f1a // V26 = select(24, 9)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V9.B16
-	WORD $0x6eaae71a // V26 = greater(24, 10)
-	WORD $0x6e6a1f1a // V26 = select(24, 10)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V10.B16
-	WORD $0x6eabe71a // V26 = greater(24, 11)
-	WORD $0x6e6b1f1a // V26 = select(24, 11)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V11.B16
 	WORD $0x6eace71a // V26 = greater(24, 12)
 	WORD $0x6e6c1f1a // V26 = select(24, 12)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V12.B16
-	WORD $0x6eade71a // V26 = greater(24, 13)
-	WORD $0x6e6d1f1a // V26 = select(24, 13)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V13.B16
-	WORD $0x6eaee71a // V26 = greater(24, 14)
-	WORD $0x6e6e1f1a // V26 = select(24, 14)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V14.B16
-	WORD $0x6eafe71a // V26 = greater(24, 15)
-	WORD $0x6e6f1f1a // V26 = select(24, 15)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V15.B16
-	WORD $0x6eb0e71a // V26 = greater(24, 16)
-	WORD $0x6e701f1a // V26 = select(24, 16)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V16.B16
-	WORD $0x6eb1e71a // V26 = greater(24, 17)
-	WORD $0x6e711f1a // V26 = select(24, 17)
-	VMOV V26.B16, V27.B16
-	WORD $0x6eb9e77a // V26 = greater(27, 25)
-	WORD $0x6e7b1f3a // V26 = select(25, 27)
-	VMOV V26.B16, V17.B16
 	WORD $0x6eb2e71a // V26 = greater(24, 18)
 	WORD $0x6e721f1a // V26 = select(24, 18)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V18.B16
+	WORD $0x6ea1e71a // V26 = greater(24, 1)
+	WORD $0x6e611f1a // V26 = select(24, 1)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V1.B16
+	WORD $0x6ea7e71a // V26 = greater(24, 7)
+	WORD $0x6e671f1a // V26 = select(24, 7)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V7.B16
+	WORD $0x6eade71a // V26 = greater(24, 13)
+	WORD $0x6e6d1f1a // V26 = select(24, 13)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V13.B16
 	WORD $0x6eb3e71a // V26 = greater(24, 19)
 	WORD $0x6e731f1a // V26 = select(24, 19)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V19.B16
+	WORD $0x6ea2e71a // V26 = greater(24, 2)
+	WORD $0x6e621f1a // V26 = select(24, 2)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V2.B16
+	WORD $0x6ea8e71a // V26 = greater(24, 8)
+	WORD $0x6e681f1a // V26 = select(24, 8)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V8.B16
+	WORD $0x6eaee71a // V26 = greater(24, 14)
+	WORD $0x6e6e1f1a // V26 = select(24, 14)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V14.B16
 	WORD $0x6eb4e71a // V26 = greater(24, 20)
 	WORD $0x6e741f1a // V26 = select(24, 20)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V20.B16
+	WORD $0x6ea3e71a // V26 = greater(24, 3)
+	WORD $0x6e631f1a // V26 = select(24, 3)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V3.B16
+	WORD $0x6ea9e71a // V26 = greater(24, 9)
+	WORD $0x6e691f1a // V26 = select(24, 9)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V9.B16
+	WORD $0x6eafe71a // V26 = greater(24, 15)
+	WORD $0x6e6f1f1a // V26 = select(24, 15)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V15.B16
 	WORD $0x6eb5e71a // V26 = greater(24, 21)
 	WORD $0x6e751f1a // V26 = select(24, 21)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V21.B16
+	WORD $0x6ea4e71a // V26 = greater(24, 4)
+	WORD $0x6e641f1a // V26 = select(24, 4)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V4.B16
+	WORD $0x6eaae71a // V26 = greater(24, 10)
+	WORD $0x6e6a1f1a // V26 = select(24, 10)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V10.B16
+	WORD $0x6eb0e71a // V26 = greater(24, 16)
+	WORD $0x6e701f1a // V26 = select(24, 16)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V16.B16
 	WORD $0x6eb6e71a // V26 = greater(24, 22)
 	WORD $0x6e761f1a // V26 = select(24, 22)
 	VMOV V26.B16, V27.B16
 	WORD $0x6eb9e77a // V26 = greater(27, 25)
 	WORD $0x6e7b1f3a // V26 = select(25, 27)
 	VMOV V26.B16, V22.B16
+	WORD $0x6ea5e71a // V26 = greater(24, 5)
+	WORD $0x6e651f1a // V26 = select(24, 5)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V5.B16
+	WORD $0x6eabe71a // V26 = greater(24, 11)
+	WORD $0x6e6b1f1a // V26 = select(24, 11)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V11.B16
+	WORD $0x6eb1e71a // V26 = greater(24, 17)
+	WORD $0x6e711f1a // V26 = select(24, 17)
+	VMOV V26.B16, V27.B16
+	WORD $0x6eb9e77a // V26 = greater(27, 25)
+	WORD $0x6e7b1f3a // V26 = select(25, 27)
+	VMOV V26.B16, V17.B16
 	WORD $0x6eb7e71a // V26 = greater(24, 23)
 	WORD $0x6e771f1a // V26 = select(24, 23)
 	VMOV V26.B16, V24.B16
 	WORD $0x6eb9e71a // V26 = greater(24, 25)
 	WORD $0x6e781f3a // V26 = select(25, 24)
 	VMOV V26.B16, V23.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F6, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F12, 32(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 48(R16)
+	FMOVQ F18, 48(R16)
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F4, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
+	FMOVQ F7, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F6, 32(R16)
+	FMOVQ F13, 32(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F7, 48(R16)
+	FMOVQ F19, 48(R16)
 	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F9, 16(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F10, 32(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F11, 48(R16)
-	MOVW 40(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F12, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F13, 16(R16)
+	FMOVQ F8, 16(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F14, 32(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F15, 48(R16)
+	FMOVQ F20, 48(R16)
+	MOVW 40(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F3, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F9, 16(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F15, 32(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F21, 48(R16)
 	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F16, 0(R16)
+	FMOVQ F4, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F17, 16(R16)
+	FMOVQ F10, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F18, 32(R16)
+	FMOVQ F16, 32(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F19, 48(R16)
+	FMOVQ F22, 48(R16)
 	MOVW 64(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F20, 0(R16)
+	FMOVQ F5, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F21, 16(R16)
+	FMOVQ F11, 16(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F22, 32(R16)
+	FMOVQ F17, 32(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F23, 48(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -11401,85 +11733,28 @@ l8:
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F6, 16(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F2, 32(R16)
+	FMOVQ F12, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
+	FMOVD F18, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
+	VST1 V18.S[2], (R17)
 	B 4(PC)
-	FMOVS F3, (R16)
+	FMOVS F18, (R16)
 	B 2(PC)
-	FMOVQ F3, (R16)
+	FMOVQ F18, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F5, 16(R16)
+	FMOVQ F7, 16(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F6, 32(R16)
-	ADD R4<<2, R3, R16
-	ADD $48, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F7, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V7.S[2], (R17)
-	B 4(PC)
-	FMOVS F7, (R16)
-	B 2(PC)
-	FMOVQ F7, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F8, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F9, 16(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F10, 32(R16)
-	ADD R4<<2, R3, R16
-	ADD $48, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F11, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V11.S[2], (R17)
-	B 4(PC)
-	FMOVS F11, (R16)
-	B 2(PC)
-	FMOVQ F11, (R16)
-	MOVW 40(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F12, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F13, 16(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F14, 32(R16)
-	ADD R4<<2, R3, R16
-	ADD $48, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F15, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V15.S[2], (R17)
-	B 4(PC)
-	FMOVS F15, (R16)
-	B 2(PC)
-	FMOVQ F15, (R16)
-	MOVW 52(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F16, 0(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F17, 16(R16)
-	ADD R4<<2, R3, R16
-	FMOVQ F18, 32(R16)
+	FMOVQ F13, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -11492,13 +11767,70 @@ l8:
 	FMOVS F19, (R16)
 	B 2(PC)
 	FMOVQ F19, (R16)
+	MOVW 28(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F2, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F8, 16(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F14, 32(R16)
+	ADD R4<<2, R3, R16
+	ADD $48, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F20, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V20.S[2], (R17)
+	B 4(PC)
+	FMOVS F20, (R16)
+	B 2(PC)
+	FMOVQ F20, (R16)
+	MOVW 40(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F3, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F9, 16(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F15, 32(R16)
+	ADD R4<<2, R3, R16
+	ADD $48, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F21, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V21.S[2], (R17)
+	B 4(PC)
+	FMOVS F21, (R16)
+	B 2(PC)
+	FMOVQ F21, (R16)
+	MOVW 52(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F4, 0(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F10, 16(R16)
+	ADD R4<<2, R3, R16
+	FMOVQ F16, 32(R16)
+	ADD R4<<2, R3, R16
+	ADD $48, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F22, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V22.S[2], (R17)
+	B 4(PC)
+	FMOVS F22, (R16)
+	B 2(PC)
+	FMOVQ F22, (R16)
 	MOVW 64(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F20, 0(R16)
+	FMOVQ F5, 0(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F21, 16(R16)
+	FMOVQ F11, 16(R16)
 	ADD R4<<2, R3, R16
-	FMOVQ F22, 32(R16)
+	FMOVQ F17, 32(R16)
 	ADD R4<<2, R3, R16
 	ADD $48, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -11511,7 +11843,7 @@ l8:
 	FMOVS F23, (R16)
 	B 2(PC)
 	FMOVQ F23, (R16)
-l7:
+l8:
 	ADD $72, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -11661,6 +11993,10 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -11673,6 +12009,7 @@ l2:
 	FMOVS (R16), F1
 	B 2(PC)
 	FMOVQ (R16), F1
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -11686,8 +12023,8 @@ l2:
 	MOVD b+16(FP), R6
 	MOVD depth+64(FP), R7
 	CMP $1, R7
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R8
 	ADD R8<<2, R6, R16
 	FMOVQ 0(R16), F2
@@ -11719,11 +12056,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R7, R7
 	CMP $1, R7
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -11753,9 +12090,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F2
 	WORD $0x4e22d421 // V1 = add(1, 2)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V2.S4
 	MOVWU high+92(FP), R16
@@ -11772,10 +12109,10 @@ l5:
 	WORD $0x6ea3e444 // V4 = greater(2, 3)
 	WORD $0x6e621c64 // V4 = select(3, 2)
 	VMOV V4.B16, V1.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -11783,8 +12120,8 @@ l6:
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F1, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -11812,7 +12149,7 @@ l8:
 	FMOVS F1, (R16)
 	B 2(PC)
 	FMOVQ F1, (R16)
-l7:
+l8:
 	ADD $24, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -11842,6 +12179,11 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -11866,6 +12208,7 @@ l2:
 	FMOVS (R16), F2
 	B 2(PC)
 	FMOVQ (R16), F2
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -11882,8 +12225,8 @@ l2:
 	MOVD b+16(FP), R7
 	MOVD depth+64(FP), R8
 	CMP $1, R8
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R9
 	ADD R9<<2, R7, R16
 	FMOVQ 0(R16), F3
@@ -11927,11 +12270,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -11974,9 +12317,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F3
 	WORD $0x4e23d442 // V2 = add(2, 3)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V3.S4
 	MOVWU high+92(FP), R16
@@ -11999,10 +12342,10 @@ l5:
 	WORD $0x6ea4e465 // V5 = greater(3, 4)
 	WORD $0x6e631c85 // V5 = select(4, 3)
 	VMOV V5.B16, V2.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -12013,8 +12356,8 @@ l6:
 	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -12054,7 +12397,7 @@ l8:
 	FMOVS F2, (R16)
 	B 2(PC)
 	FMOVQ F2, (R16)
-l7:
+l8:
 	ADD $36, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -12084,6 +12427,12 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -12120,6 +12469,7 @@ l2:
 	FMOVS (R16), F3
 	B 2(PC)
 	FMOVQ (R16), F3
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -12139,8 +12489,8 @@ l2:
 	MOVD b+16(FP), R8
 	MOVD depth+64(FP), R9
 	CMP $1, R9
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R10
 	ADD R10<<2, R8, R16
 	FMOVQ 0(R16), F4
@@ -12196,11 +12546,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -12256,9 +12606,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F4
 	WORD $0x4e24d463 // V3 = add(3, 4)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V4.S4
 	MOVWU high+92(FP), R16
@@ -12287,10 +12637,10 @@ l5:
 	WORD $0x6ea5e486 // V6 = greater(4, 5)
 	WORD $0x6e641ca6 // V6 = select(5, 4)
 	VMOV V6.B16, V3.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -12304,8 +12654,8 @@ l6:
 	MOVW 40(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F3, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -12357,7 +12707,7 @@ l8:
 	FMOVS F3, (R16)
 	B 2(PC)
 	FMOVQ F3, (R16)
-l7:
+l8:
 	ADD $48, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -12387,6 +12737,13 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -12435,6 +12792,7 @@ l2:
 	FMOVS (R16), F4
 	B 2(PC)
 	FMOVQ (R16), F4
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -12457,8 +12815,8 @@ l2:
 	MOVD b+16(FP), R9
 	MOVD depth+64(FP), R10
 	CMP $1, R10
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R11
 	ADD R11<<2, R9, R16
 	FMOVQ 0(R16), F5
@@ -12526,11 +12884,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -12599,9 +12957,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F5
 	WORD $0x4e25d484 // V4 = add(4, 5)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V5.S4
 	MOVWU high+92(FP), R16
@@ -12636,10 +12994,10 @@ l5:
 	WORD $0x6ea6e4a7 // V7 = greater(5, 6)
 	WORD $0x6e651cc7 // V7 = select(6, 5)
 	VMOV V7.B16, V4.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -12656,8 +13014,8 @@ l6:
 	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F4, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -12721,7 +13079,7 @@ l8:
 	FMOVS F4, (R16)
 	B 2(PC)
 	FMOVQ F4, (R16)
-l7:
+l8:
 	ADD $60, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -12751,6 +13109,14 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -12811,6 +13177,7 @@ l2:
 	FMOVS (R16), F5
 	B 2(PC)
 	FMOVQ (R16), F5
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -12836,8 +13203,8 @@ l2:
 	MOVD b+16(FP), R10
 	MOVD depth+64(FP), R11
 	CMP $1, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R12
 	ADD R12<<2, R10, R16
 	FMOVQ 0(R16), F6
@@ -12917,11 +13284,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R11, R11
 	CMP $1, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -13003,9 +13370,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F6
 	WORD $0x4e26d4a5 // V5 = add(5, 6)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V6.S4
 	MOVWU high+92(FP), R16
@@ -13046,10 +13413,10 @@ l5:
 	WORD $0x6ea7e4c8 // V8 = greater(6, 7)
 	WORD $0x6e661ce8 // V8 = select(7, 6)
 	VMOV V8.B16, V5.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -13069,8 +13436,8 @@ l6:
 	MOVW 64(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F5, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -13146,7 +13513,7 @@ l8:
 	FMOVS F5, (R16)
 	B 2(PC)
 	FMOVQ F5, (R16)
-l7:
+l8:
 	ADD $72, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -13176,6 +13543,15 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -13248,6 +13624,7 @@ l2:
 	FMOVS (R16), F6
 	B 2(PC)
 	FMOVQ (R16), F6
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -13276,8 +13653,8 @@ l2:
 	MOVD b+16(FP), R11
 	MOVD depth+64(FP), R12
 	CMP $1, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R13
 	ADD R13<<2, R11, R16
 	FMOVQ 0(R16), F7
@@ -13369,11 +13746,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R12, R12
 	CMP $1, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -13468,9 +13845,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F7
 	WORD $0x4e27d4c6 // V6 = add(6, 7)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V7.S4
 	MOVWU high+92(FP), R16
@@ -13517,10 +13894,10 @@ l5:
 	WORD $0x6ea8e4e9 // V9 = greater(7, 8)
 	WORD $0x6e671d09 // V9 = select(8, 7)
 	VMOV V9.B16, V6.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -13543,8 +13920,8 @@ l6:
 	MOVW 76(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F6, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -13632,7 +14009,7 @@ l8:
 	FMOVS F6, (R16)
 	B 2(PC)
 	FMOVQ F6, (R16)
-l7:
+l8:
 	ADD $84, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -13662,6 +14039,16 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -13746,6 +14133,7 @@ l2:
 	FMOVS (R16), F7
 	B 2(PC)
 	FMOVQ (R16), F7
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -13777,8 +14165,8 @@ l2:
 	MOVD b+16(FP), R12
 	MOVD depth+64(FP), R13
 	CMP $1, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R14
 	ADD R14<<2, R12, R16
 	FMOVQ 0(R16), F8
@@ -13882,11 +14270,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R13, R13
 	CMP $1, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -13994,9 +14382,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F8
 	WORD $0x4e28d4e7 // V7 = add(7, 8)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V8.S4
 	MOVWU high+92(FP), R16
@@ -14049,10 +14437,10 @@ l5:
 	WORD $0x6ea9e50a // V10 = greater(8, 9)
 	WORD $0x6e681d2a // V10 = select(9, 8)
 	VMOV V10.B16, V7.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -14078,8 +14466,8 @@ l6:
 	MOVW 88(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F7, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -14179,7 +14567,7 @@ l8:
 	FMOVS F7, (R16)
 	B 2(PC)
 	FMOVQ F7, (R16)
-l7:
+l8:
 	ADD $96, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -14344,21 +14732,26 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
+	FMOVD (R16), F2
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
+	VLD1 (R17), V2.S[2]
 	B 4(PC)
-	FMOVS (R16), F1
+	FMOVS (R16), F2
 	B 2(PC)
-	FMOVQ (R16), F1
+	FMOVQ (R16), F2
+	VMOV V2.B16, V3.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -14371,6 +14764,7 @@ l2:
 	FMOVS (R16), F3
 	B 2(PC)
 	FMOVQ (R16), F3
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -14384,8 +14778,8 @@ l2:
 	MOVD b+16(FP), R6
 	MOVD depth+64(FP), R7
 	CMP $1, R7
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R8
 	ADD R8<<2, R6, R16
 	FMOVQ 0(R16), F4
@@ -14407,10 +14801,10 @@ l4:
 	FMOVS (R16), F6
 	B 2(PC)
 	FMOVQ (R16), F6
-	WORD $0x4e25ccc1 // V1 = addProduct(6, 5)
+	WORD $0x4e25ccc2 // V2 = addProduct(6, 5)
 	ADD R8<<2, R2, R16
 	FMOVQ 0(R16), F6
-	WORD $0x4e24ccc2 // V2 = addProduct(6, 4)
+	WORD $0x4e24ccc1 // V1 = addProduct(6, 4)
 	ADD R8<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R5, 9(PC)
@@ -14427,11 +14821,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R7, R7
 	CMP $1, R7
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -14451,11 +14845,11 @@ l3:
 	FMOVS (R16), F4
 	B 2(PC)
 	FMOVQ (R16), F4
-	WORD $0x4e24d421 // V1 = add(1, 4)
+	WORD $0x4e24d442 // V2 = add(2, 4)
 	MOVW 16(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F4
-	WORD $0x4e24d442 // V2 = add(2, 4)
+	WORD $0x4e24d421 // V1 = add(1, 4)
 	ADD R5<<2, R4, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -14469,9 +14863,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F4
 	WORD $0x4e24d463 // V3 = add(3, 4)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V4.S4
 	MOVWU high+92(FP), R16
@@ -14482,41 +14876,41 @@ l5:
 	WORD $0x6ea5e4e6 // V6 = greater(7, 5)
 	WORD $0x6e671ca6 // V6 = select(5, 7)
 	VMOV V6.B16, V0.B16
-	WORD $0x6ea1e486 // V6 = greater(4, 1)
-	WORD $0x6e611c86 // V6 = select(4, 1)
-	VMOV V6.B16, V7.B16
-	WORD $0x6ea5e4e6 // V6 = greater(7, 5)
-	WORD $0x6e671ca6 // V6 = select(5, 7)
-	VMOV V6.B16, V1.B16
 	WORD $0x6ea2e486 // V6 = greater(4, 2)
 	WORD $0x6e621c86 // V6 = select(4, 2)
 	VMOV V6.B16, V7.B16
 	WORD $0x6ea5e4e6 // V6 = greater(7, 5)
 	WORD $0x6e671ca6 // V6 = select(5, 7)
 	VMOV V6.B16, V2.B16
+	WORD $0x6ea1e486 // V6 = greater(4, 1)
+	WORD $0x6e611c86 // V6 = select(4, 1)
+	VMOV V6.B16, V7.B16
+	WORD $0x6ea5e4e6 // V6 = greater(7, 5)
+	WORD $0x6e671ca6 // V6 = select(5, 7)
+	VMOV V6.B16, V1.B16
 	WORD $0x6ea3e486 // V6 = greater(4, 3)
 	WORD $0x6e631c86 // V6 = select(4, 3)
 	VMOV V6.B16, V4.B16
 	WORD $0x6ea5e486 // V6 = greater(4, 5)
 	WORD $0x6e641ca6 // V6 = select(5, 4)
 	VMOV V6.B16, V3.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F2, 16(R16)
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F2, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F3, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -14527,17 +14921,17 @@ l8:
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
+	FMOVD F2, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
+	VST1 V2.S[2], (R17)
 	B 4(PC)
-	FMOVS F1, (R16)
+	FMOVS F2, (R16)
 	B 2(PC)
-	FMOVQ F1, (R16)
+	FMOVQ F2, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -14550,7 +14944,7 @@ l8:
 	FMOVS F3, (R16)
 	B 2(PC)
 	FMOVQ F3, (R16)
-l7:
+l8:
 	ADD $24, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -14571,21 +14965,8 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
-	B 4(PC)
-	FMOVS (R16), F1
-	B 2(PC)
-	FMOVQ (R16), F1
-	MOVW 20(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -14598,9 +14979,29 @@ l2:
 	FMOVS (R16), F3
 	B 2(PC)
 	FMOVQ (R16), F3
+	VMOV V3.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
+	MOVW 20(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F1
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F4
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V4.S[2]
+	B 4(PC)
+	FMOVS (R16), F4
+	B 2(PC)
+	FMOVQ (R16), F4
 	MOVW 32(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
+	FMOVQ 0(R16), F2
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -14613,6 +15014,7 @@ l2:
 	FMOVS (R16), F5
 	B 2(PC)
 	FMOVQ (R16), F5
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -14629,8 +15031,8 @@ l2:
 	MOVD b+16(FP), R7
 	MOVD depth+64(FP), R8
 	CMP $1, R8
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R9
 	ADD R9<<2, R7, R16
 	FMOVQ 0(R16), F6
@@ -14652,10 +15054,10 @@ l4:
 	FMOVS (R16), F8
 	B 2(PC)
 	FMOVQ (R16), F8
-	WORD $0x4e27cd01 // V1 = addProduct(8, 7)
+	WORD $0x4e27cd03 // V3 = addProduct(8, 7)
 	ADD R9<<2, R5, R16
 	FMOVQ 0(R16), F8
-	WORD $0x4e26cd02 // V2 = addProduct(8, 6)
+	WORD $0x4e26cd01 // V1 = addProduct(8, 6)
 	ADD R9<<2, R5, R16
 	ADD $16, R16, R16
 	TBNZ $2, R6, 9(PC)
@@ -14668,10 +15070,10 @@ l4:
 	FMOVS (R16), F8
 	B 2(PC)
 	FMOVQ (R16), F8
-	WORD $0x4e27cd03 // V3 = addProduct(8, 7)
+	WORD $0x4e27cd04 // V4 = addProduct(8, 7)
 	ADD R9<<2, R2, R16
 	FMOVQ 0(R16), F8
-	WORD $0x4e26cd04 // V4 = addProduct(8, 6)
+	WORD $0x4e26cd02 // V2 = addProduct(8, 6)
 	ADD R9<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R6, 9(PC)
@@ -14688,11 +15090,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -14712,8 +15114,25 @@ l3:
 	FMOVS (R16), F6
 	B 2(PC)
 	FMOVQ (R16), F6
-	WORD $0x4e26d421 // V1 = add(1, 6)
+	WORD $0x4e26d463 // V3 = add(3, 6)
 	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F6
+	WORD $0x4e26d421 // V1 = add(1, 6)
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F6
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V6.S[2]
+	B 4(PC)
+	FMOVS (R16), F6
+	B 2(PC)
+	FMOVQ (R16), F6
+	WORD $0x4e26d484 // V4 = add(4, 6)
+	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F6
 	WORD $0x4e26d442 // V2 = add(2, 6)
@@ -14729,27 +15148,10 @@ l3:
 	FMOVS (R16), F6
 	B 2(PC)
 	FMOVQ (R16), F6
-	WORD $0x4e26d463 // V3 = add(3, 6)
-	MOVW 28(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F6
-	WORD $0x4e26d484 // V4 = add(4, 6)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F6
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V6.S[2]
-	B 4(PC)
-	FMOVS (R16), F6
-	B 2(PC)
-	FMOVQ (R16), F6
 	WORD $0x4e26d4a5 // V5 = add(5, 6)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V6.S4
 	MOVWU high+92(FP), R16
@@ -14760,79 +15162,64 @@ l5:
 	WORD $0x6ea7e528 // V8 = greater(9, 7)
 	WORD $0x6e691ce8 // V8 = select(7, 9)
 	VMOV V8.B16, V0.B16
-	WORD $0x6ea1e4c8 // V8 = greater(6, 1)
-	WORD $0x6e611cc8 // V8 = select(6, 1)
-	VMOV V8.B16, V9.B16
-	WORD $0x6ea7e528 // V8 = greater(9, 7)
-	WORD $0x6e691ce8 // V8 = select(7, 9)
-	VMOV V8.B16, V1.B16
-	WORD $0x6ea2e4c8 // V8 = greater(6, 2)
-	WORD $0x6e621cc8 // V8 = select(6, 2)
-	VMOV V8.B16, V9.B16
-	WORD $0x6ea7e528 // V8 = greater(9, 7)
-	WORD $0x6e691ce8 // V8 = select(7, 9)
-	VMOV V8.B16, V2.B16
 	WORD $0x6ea3e4c8 // V8 = greater(6, 3)
 	WORD $0x6e631cc8 // V8 = select(6, 3)
 	VMOV V8.B16, V9.B16
 	WORD $0x6ea7e528 // V8 = greater(9, 7)
 	WORD $0x6e691ce8 // V8 = select(7, 9)
 	VMOV V8.B16, V3.B16
+	WORD $0x6ea1e4c8 // V8 = greater(6, 1)
+	WORD $0x6e611cc8 // V8 = select(6, 1)
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea7e528 // V8 = greater(9, 7)
+	WORD $0x6e691ce8 // V8 = select(7, 9)
+	VMOV V8.B16, V1.B16
 	WORD $0x6ea4e4c8 // V8 = greater(6, 4)
 	WORD $0x6e641cc8 // V8 = select(6, 4)
 	VMOV V8.B16, V9.B16
 	WORD $0x6ea7e528 // V8 = greater(9, 7)
 	WORD $0x6e691ce8 // V8 = select(7, 9)
 	VMOV V8.B16, V4.B16
+	WORD $0x6ea2e4c8 // V8 = greater(6, 2)
+	WORD $0x6e621cc8 // V8 = select(6, 2)
+	VMOV V8.B16, V9.B16
+	WORD $0x6ea7e528 // V8 = greater(9, 7)
+	WORD $0x6e691ce8 // V8 = select(7, 9)
+	VMOV V8.B16, V2.B16
 	WORD $0x6ea5e4c8 // V8 = greater(6, 5)
 	WORD $0x6e651cc8 // V8 = select(6, 5)
 	VMOV V8.B16, V6.B16
 	WORD $0x6ea7e4c8 // V8 = greater(6, 7)
 	WORD $0x6e661ce8 // V8 = select(7, 6)
 	VMOV V8.B16, V5.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F3, 16(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F4, 16(R16)
+	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 16(R16)
-	MOVW 28(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F4, 0(R16)
-	ADD R3<<2, R2, R16
 	FMOVQ F5, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
 	MOVW 4(R0), R4
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
-	B 4(PC)
-	FMOVS F1, (R16)
-	B 2(PC)
-	FMOVQ F1, (R16)
-	MOVW 16(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -14845,9 +15232,24 @@ l8:
 	FMOVS F3, (R16)
 	B 2(PC)
 	FMOVQ F3, (R16)
+	MOVW 16(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F1, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F4, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V4.S[2], (R17)
+	B 4(PC)
+	FMOVS F4, (R16)
+	B 2(PC)
+	FMOVQ F4, (R16)
 	MOVW 28(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
+	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -14860,7 +15262,7 @@ l8:
 	FMOVS F5, (R16)
 	B 2(PC)
 	FMOVQ F5, (R16)
-l7:
+l8:
 	ADD $36, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -14881,36 +15283,30 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
+	FMOVD (R16), F4
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
+	VLD1 (R17), V4.S[2]
 	B 4(PC)
-	FMOVS (R16), F1
+	FMOVS (R16), F4
 	B 2(PC)
-	FMOVQ (R16), F1
+	FMOVQ (R16), F4
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
-	B 4(PC)
-	FMOVS (R16), F3
-	B 2(PC)
-	FMOVQ (R16), F3
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -14923,9 +15319,24 @@ l2:
 	FMOVS (R16), F5
 	B 2(PC)
 	FMOVQ (R16), F5
+	MOVW 32(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F2
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F6
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V6.S[2]
+	B 4(PC)
+	FMOVS (R16), F6
+	B 2(PC)
+	FMOVQ (R16), F6
 	MOVW 44(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
+	FMOVQ 0(R16), F3
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -14938,6 +15349,7 @@ l2:
 	FMOVS (R16), F7
 	B 2(PC)
 	FMOVQ (R16), F7
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -14957,8 +15369,8 @@ l2:
 	MOVD b+16(FP), R8
 	MOVD depth+64(FP), R9
 	CMP $1, R9
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R10
 	ADD R10<<2, R8, R16
 	FMOVQ 0(R16), F8
@@ -14980,27 +15392,11 @@ l4:
 	FMOVS (R16), F10
 	B 2(PC)
 	FMOVQ (R16), F10
-	WORD $0x4e29cd41 // V1 = addProduct(10, 9)
+	WORD $0x4e29cd44 // V4 = addProduct(10, 9)
 	ADD R10<<2, R5, R16
 	FMOVQ 0(R16), F10
-	WORD $0x4e28cd42 // V2 = addProduct(10, 8)
+	WORD $0x4e28cd41 // V1 = addProduct(10, 8)
 	ADD R10<<2, R5, R16
-	ADD $16, R16, R16
-	TBNZ $2, R7, 9(PC)
-	TBZ $1, R7, 6(PC)
-	FMOVD (R16), F10
-	TBZ $0, R7, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V10.S[2]
-	B 4(PC)
-	FMOVS (R16), F10
-	B 2(PC)
-	FMOVQ (R16), F10
-	WORD $0x4e29cd43 // V3 = addProduct(10, 9)
-	ADD R10<<2, R6, R16
-	FMOVQ 0(R16), F10
-	WORD $0x4e28cd44 // V4 = addProduct(10, 8)
-	ADD R10<<2, R6, R16
 	ADD $16, R16, R16
 	TBNZ $2, R7, 9(PC)
 	TBZ $1, R7, 6(PC)
@@ -15013,9 +15409,25 @@ l4:
 	B 2(PC)
 	FMOVQ (R16), F10
 	WORD $0x4e29cd45 // V5 = addProduct(10, 9)
+	ADD R10<<2, R6, R16
+	FMOVQ 0(R16), F10
+	WORD $0x4e28cd42 // V2 = addProduct(10, 8)
+	ADD R10<<2, R6, R16
+	ADD $16, R16, R16
+	TBNZ $2, R7, 9(PC)
+	TBZ $1, R7, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R7, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
+	WORD $0x4e29cd46 // V6 = addProduct(10, 9)
 	ADD R10<<2, R2, R16
 	FMOVQ 0(R16), F10
-	WORD $0x4e28cd46 // V6 = addProduct(10, 8)
+	WORD $0x4e28cd43 // V3 = addProduct(10, 8)
 	ADD R10<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R7, 9(PC)
@@ -15032,11 +15444,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -15056,8 +15468,25 @@ l3:
 	FMOVS (R16), F8
 	B 2(PC)
 	FMOVQ (R16), F8
-	WORD $0x4e28d421 // V1 = add(1, 8)
+	WORD $0x4e28d484 // V4 = add(4, 8)
 	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F8
+	WORD $0x4e28d421 // V1 = add(1, 8)
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R16), F8
+	B 2(PC)
+	FMOVQ (R16), F8
+	WORD $0x4e28d4a5 // V5 = add(5, 8)
+	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F8
 	WORD $0x4e28d442 // V2 = add(2, 8)
@@ -15073,28 +15502,11 @@ l3:
 	FMOVS (R16), F8
 	B 2(PC)
 	FMOVQ (R16), F8
-	WORD $0x4e28d463 // V3 = add(3, 8)
-	MOVW 28(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F8
-	WORD $0x4e28d484 // V4 = add(4, 8)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F8
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V8.S[2]
-	B 4(PC)
-	FMOVS (R16), F8
-	B 2(PC)
-	FMOVQ (R16), F8
-	WORD $0x4e28d4a5 // V5 = add(5, 8)
+	WORD $0x4e28d4c6 // V6 = add(6, 8)
 	MOVW 40(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F8
-	WORD $0x4e28d4c6 // V6 = add(6, 8)
+	WORD $0x4e28d463 // V3 = add(3, 8)
 	ADD R5<<2, R4, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -15108,9 +15520,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F8
 	WORD $0x4e28d4e7 // V7 = add(7, 8)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V8.S4
 	MOVWU high+92(FP), R16
@@ -15121,75 +15533,75 @@ l5:
 	WORD $0x6ea9e56a // V10 = greater(11, 9)
 	WORD $0x6e6b1d2a // V10 = select(9, 11)
 	VMOV V10.B16, V0.B16
-	WORD $0x6ea1e50a // V10 = greater(8, 1)
-	WORD $0x6e611d0a // V10 = select(8, 1)
-	VMOV V10.B16, V11.B16
-	WORD $0x6ea9e56a // V10 = greater(11, 9)
-	WORD $0x6e6b1d2a // V10 = select(9, 11)
-	VMOV V10.B16, V1.B16
-	WORD $0x6ea2e50a // V10 = greater(8, 2)
-	WORD $0x6e621d0a // V10 = select(8, 2)
-	VMOV V10.B16, V11.B16
-	WORD $0x6ea9e56a // V10 = greater(11, 9)
-	WORD $0x6e6b1d2a // V10 = select(9, 11)
-	VMOV V10.B16, V2.B16
-	WORD $0x6ea3e50a // V10 = greater(8, 3)
-	WORD $0x6e631d0a // V10 = select(8, 3)
-	VMOV V10.B16, V11.B16
-	WORD $0x6ea9e56a // V10 = greater(11, 9)
-	WORD $0x6e6b1d2a // V10 = select(9, 11)
-	VMOV V10.B16, V3.B16
 	WORD $0x6ea4e50a // V10 = greater(8, 4)
 	WORD $0x6e641d0a // V10 = select(8, 4)
 	VMOV V10.B16, V11.B16
 	WORD $0x6ea9e56a // V10 = greater(11, 9)
 	WORD $0x6e6b1d2a // V10 = select(9, 11)
 	VMOV V10.B16, V4.B16
+	WORD $0x6ea1e50a // V10 = greater(8, 1)
+	WORD $0x6e611d0a // V10 = select(8, 1)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V1.B16
 	WORD $0x6ea5e50a // V10 = greater(8, 5)
 	WORD $0x6e651d0a // V10 = select(8, 5)
 	VMOV V10.B16, V11.B16
 	WORD $0x6ea9e56a // V10 = greater(11, 9)
 	WORD $0x6e6b1d2a // V10 = select(9, 11)
 	VMOV V10.B16, V5.B16
+	WORD $0x6ea2e50a // V10 = greater(8, 2)
+	WORD $0x6e621d0a // V10 = select(8, 2)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V2.B16
 	WORD $0x6ea6e50a // V10 = greater(8, 6)
 	WORD $0x6e661d0a // V10 = select(8, 6)
 	VMOV V10.B16, V11.B16
 	WORD $0x6ea9e56a // V10 = greater(11, 9)
 	WORD $0x6e6b1d2a // V10 = select(9, 11)
 	VMOV V10.B16, V6.B16
+	WORD $0x6ea3e50a // V10 = greater(8, 3)
+	WORD $0x6e631d0a // V10 = select(8, 3)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V3.B16
 	WORD $0x6ea7e50a // V10 = greater(8, 7)
 	WORD $0x6e671d0a // V10 = select(8, 7)
 	VMOV V10.B16, V8.B16
 	WORD $0x6ea9e50a // V10 = greater(8, 9)
 	WORD $0x6e681d2a // V10 = select(9, 8)
 	VMOV V10.B16, V7.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F4, 16(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F5, 16(R16)
+	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 16(R16)
-	MOVW 28(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F4, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
+	FMOVQ F6, 16(R16)
 	MOVW 40(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F3, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F7, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -15200,32 +15612,17 @@ l8:
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
+	FMOVD F4, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
+	VST1 V4.S[2], (R17)
 	B 4(PC)
-	FMOVS F1, (R16)
+	FMOVS F4, (R16)
 	B 2(PC)
-	FMOVQ F1, (R16)
+	FMOVQ F4, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
-	B 4(PC)
-	FMOVS F3, (R16)
-	B 2(PC)
-	FMOVQ F3, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -15238,9 +15635,24 @@ l8:
 	FMOVS F5, (R16)
 	B 2(PC)
 	FMOVQ F5, (R16)
+	MOVW 28(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F2, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F6, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V6.S[2], (R17)
+	B 4(PC)
+	FMOVS F6, (R16)
+	B 2(PC)
+	FMOVQ F6, (R16)
 	MOVW 40(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F3, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -15253,7 +15665,7 @@ l8:
 	FMOVS F7, (R16)
 	B 2(PC)
 	FMOVQ F7, (R16)
-l7:
+l8:
 	ADD $48, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -15274,36 +15686,10 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
-	B 4(PC)
-	FMOVS (R16), F1
-	B 2(PC)
-	FMOVQ (R16), F1
-	MOVW 20(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
-	B 4(PC)
-	FMOVS (R16), F3
-	B 2(PC)
-	FMOVQ (R16), F3
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -15316,9 +15702,31 @@ l2:
 	FMOVS (R16), F5
 	B 2(PC)
 	FMOVQ (R16), F5
-	MOVW 44(R0), R4
+	VMOV V5.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V5.B16, V8.B16
+	VMOV V5.B16, V9.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
+	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
+	FMOVQ 0(R16), F1
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F6
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V6.S[2]
+	B 4(PC)
+	FMOVS (R16), F6
+	B 2(PC)
+	FMOVQ (R16), F6
+	MOVW 32(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F2
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -15331,9 +15739,24 @@ l2:
 	FMOVS (R16), F7
 	B 2(PC)
 	FMOVQ (R16), F7
+	MOVW 44(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F3
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R16), F8
+	B 2(PC)
+	FMOVQ (R16), F8
 	MOVW 56(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F8
+	FMOVQ 0(R16), F4
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -15346,6 +15769,7 @@ l2:
 	FMOVS (R16), F9
 	B 2(PC)
 	FMOVQ (R16), F9
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -15368,8 +15792,8 @@ l2:
 	MOVD b+16(FP), R9
 	MOVD depth+64(FP), R10
 	CMP $1, R10
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R11
 	ADD R11<<2, R9, R16
 	FMOVQ 0(R16), F10
@@ -15391,43 +15815,27 @@ l4:
 	FMOVS (R16), F12
 	B 2(PC)
 	FMOVQ (R16), F12
-	WORD $0x4e2bcd81 // V1 = addProduct(12, 11)
+	WORD $0x4e2bcd85 // V5 = addProduct(12, 11)
 	ADD R11<<2, R5, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e2acd81 // V1 = addProduct(12, 10)
+	ADD R11<<2, R5, R16
+	ADD $16, R16, R16
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R8, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
+	WORD $0x4e2bcd86 // V6 = addProduct(12, 11)
+	ADD R11<<2, R6, R16
 	FMOVQ 0(R16), F12
 	WORD $0x4e2acd82 // V2 = addProduct(12, 10)
-	ADD R11<<2, R5, R16
-	ADD $16, R16, R16
-	TBNZ $2, R8, 9(PC)
-	TBZ $1, R8, 6(PC)
-	FMOVD (R16), F12
-	TBZ $0, R8, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V12.S[2]
-	B 4(PC)
-	FMOVS (R16), F12
-	B 2(PC)
-	FMOVQ (R16), F12
-	WORD $0x4e2bcd83 // V3 = addProduct(12, 11)
 	ADD R11<<2, R6, R16
-	FMOVQ 0(R16), F12
-	WORD $0x4e2acd84 // V4 = addProduct(12, 10)
-	ADD R11<<2, R6, R16
-	ADD $16, R16, R16
-	TBNZ $2, R8, 9(PC)
-	TBZ $1, R8, 6(PC)
-	FMOVD (R16), F12
-	TBZ $0, R8, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V12.S[2]
-	B 4(PC)
-	FMOVS (R16), F12
-	B 2(PC)
-	FMOVQ (R16), F12
-	WORD $0x4e2bcd85 // V5 = addProduct(12, 11)
-	ADD R11<<2, R7, R16
-	FMOVQ 0(R16), F12
-	WORD $0x4e2acd86 // V6 = addProduct(12, 10)
-	ADD R11<<2, R7, R16
 	ADD $16, R16, R16
 	TBNZ $2, R8, 9(PC)
 	TBZ $1, R8, 6(PC)
@@ -15440,9 +15848,25 @@ l4:
 	B 2(PC)
 	FMOVQ (R16), F12
 	WORD $0x4e2bcd87 // V7 = addProduct(12, 11)
+	ADD R11<<2, R7, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e2acd83 // V3 = addProduct(12, 10)
+	ADD R11<<2, R7, R16
+	ADD $16, R16, R16
+	TBNZ $2, R8, 9(PC)
+	TBZ $1, R8, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R8, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
+	WORD $0x4e2bcd88 // V8 = addProduct(12, 11)
 	ADD R11<<2, R2, R16
 	FMOVQ 0(R16), F12
-	WORD $0x4e2acd88 // V8 = addProduct(12, 10)
+	WORD $0x4e2acd84 // V4 = addProduct(12, 10)
 	ADD R11<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R8, 9(PC)
@@ -15459,11 +15883,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -15483,8 +15907,25 @@ l3:
 	FMOVS (R16), F10
 	B 2(PC)
 	FMOVQ (R16), F10
-	WORD $0x4e2ad421 // V1 = add(1, 10)
+	WORD $0x4e2ad4a5 // V5 = add(5, 10)
 	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F10
+	WORD $0x4e2ad421 // V1 = add(1, 10)
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
+	WORD $0x4e2ad4c6 // V6 = add(6, 10)
+	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F10
 	WORD $0x4e2ad442 // V2 = add(2, 10)
@@ -15500,8 +15941,25 @@ l3:
 	FMOVS (R16), F10
 	B 2(PC)
 	FMOVQ (R16), F10
+	WORD $0x4e2ad4e7 // V7 = add(7, 10)
+	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F10
 	WORD $0x4e2ad463 // V3 = add(3, 10)
-	MOVW 28(R0), R5
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
+	WORD $0x4e2ad508 // V8 = add(8, 10)
+	MOVW 52(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F10
 	WORD $0x4e2ad484 // V4 = add(4, 10)
@@ -15517,44 +15975,10 @@ l3:
 	FMOVS (R16), F10
 	B 2(PC)
 	FMOVQ (R16), F10
-	WORD $0x4e2ad4a5 // V5 = add(5, 10)
-	MOVW 40(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F10
-	WORD $0x4e2ad4c6 // V6 = add(6, 10)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F10
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V10.S[2]
-	B 4(PC)
-	FMOVS (R16), F10
-	B 2(PC)
-	FMOVQ (R16), F10
-	WORD $0x4e2ad4e7 // V7 = add(7, 10)
-	MOVW 52(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F10
-	WORD $0x4e2ad508 // V8 = add(8, 10)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F10
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V10.S[2]
-	B 4(PC)
-	FMOVS (R16), F10
-	B 2(PC)
-	FMOVQ (R16), F10
 	WORD $0x4e2ad529 // V9 = add(9, 10)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V10.S4
 	MOVWU high+92(FP), R16
@@ -15565,128 +15989,98 @@ l5:
 	WORD $0x6eabe5ac // V12 = greater(13, 11)
 	WORD $0x6e6d1d6c // V12 = select(11, 13)
 	VMOV V12.B16, V0.B16
-	WORD $0x6ea1e54c // V12 = greater(10, 1)
-	WORD $0x6e611d4c // V12 = select(10, 1)
-	VMOV V12.B16, V13.B16
-	WORD $0x6eabe5ac // V12 = greater(13, 11)
-	WORD $0x6e6d1d6c // V12 = select(11, 13)
-	VMOV V12.B16, V1.B16
-	WORD $0x6ea2e54c // V12 = greater(10, 2)
-	WORD $0x6e621d4c // V12 = select(10, 2)
-	VMOV V12.B16, V13.B16
-	WORD $0x6eabe5ac // V12 = greater(13, 11)
-	WORD $0x6e6d1d6c // V12 = select(11, 13)
-	VMOV V12.B16, V2.B16
-	WORD $0x6ea3e54c // V12 = greater(10, 3)
-	WORD $0x6e631d4c // V12 = select(10, 3)
-	VMOV V12.B16, V13.B16
-	WORD $0x6eabe5ac // V12 = greater(13, 11)
-	WORD $0x6e6d1d6c // V12 = select(11, 13)
-	VMOV V12.B16, V3.B16
-	WORD $0x6ea4e54c // V12 = greater(10, 4)
-	WORD $0x6e641d4c // V12 = select(10, 4)
-	VMOV V12.B16, V13.B16
-	WORD $0x6eabe5ac // V12 = greater(13, 11)
-	WORD $0x6e6d1d6c // V12 = select(11, 13)
-	VMOV V12.B16, V4.B16
 	WORD $0x6ea5e54c // V12 = greater(10, 5)
 	WORD $0x6e651d4c // V12 = select(10, 5)
 	VMOV V12.B16, V13.B16
 	WORD $0x6eabe5ac // V12 = greater(13, 11)
 	WORD $0x6e6d1d6c // V12 = select(11, 13)
 	VMOV V12.B16, V5.B16
+	WORD $0x6ea1e54c // V12 = greater(10, 1)
+	WORD $0x6e611d4c // V12 = select(10, 1)
+	VMOV V12.B16, V13.B16
+	WORD $0x6eabe5ac // V12 = greater(13, 11)
+	WORD $0x6e6d1d6c // V12 = select(11, 13)
+	VMOV V12.B16, V1.B16
 	WORD $0x6ea6e54c // V12 = greater(10, 6)
 	WORD $0x6e661d4c // V12 = select(10, 6)
 	VMOV V12.B16, V13.B16
 	WORD $0x6eabe5ac // V12 = greater(13, 11)
 	WORD $0x6e6d1d6c // V12 = select(11, 13)
 	VMOV V12.B16, V6.B16
+	WORD $0x6ea2e54c // V12 = greater(10, 2)
+	WORD $0x6e621d4c // V12 = select(10, 2)
+	VMOV V12.B16, V13.B16
+	WORD $0x6eabe5ac // V12 = greater(13, 11)
+	WORD $0x6e6d1d6c // V12 = select(11, 13)
+	VMOV V12.B16, V2.B16
 	WORD $0x6ea7e54c // V12 = greater(10, 7)
 	WORD $0x6e671d4c // V12 = select(10, 7)
 	VMOV V12.B16, V13.B16
 	WORD $0x6eabe5ac // V12 = greater(13, 11)
 	WORD $0x6e6d1d6c // V12 = select(11, 13)
 	VMOV V12.B16, V7.B16
+	WORD $0x6ea3e54c // V12 = greater(10, 3)
+	WORD $0x6e631d4c // V12 = select(10, 3)
+	VMOV V12.B16, V13.B16
+	WORD $0x6eabe5ac // V12 = greater(13, 11)
+	WORD $0x6e6d1d6c // V12 = select(11, 13)
+	VMOV V12.B16, V3.B16
 	WORD $0x6ea8e54c // V12 = greater(10, 8)
 	WORD $0x6e681d4c // V12 = select(10, 8)
 	VMOV V12.B16, V13.B16
 	WORD $0x6eabe5ac // V12 = greater(13, 11)
 	WORD $0x6e6d1d6c // V12 = select(11, 13)
 	VMOV V12.B16, V8.B16
+	WORD $0x6ea4e54c // V12 = greater(10, 4)
+	WORD $0x6e641d4c // V12 = select(10, 4)
+	VMOV V12.B16, V13.B16
+	WORD $0x6eabe5ac // V12 = greater(13, 11)
+	WORD $0x6e6d1d6c // V12 = select(11, 13)
+	VMOV V12.B16, V4.B16
 	WORD $0x6ea9e54c // V12 = greater(10, 9)
 	WORD $0x6e691d4c // V12 = select(10, 9)
 	VMOV V12.B16, V10.B16
 	WORD $0x6eabe54c // V12 = greater(10, 11)
 	WORD $0x6e6a1d6c // V12 = select(11, 10)
 	VMOV V12.B16, V9.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F5, 16(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F6, 16(R16)
+	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 16(R16)
-	MOVW 28(R0), R3
+	FMOVQ F7, 16(R16)
+	MOVW 40(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F3, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F8, 16(R16)
+	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F4, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
-	MOVW 40(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F6, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F7, 16(R16)
-	MOVW 52(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F8, 0(R16)
-	ADD R3<<2, R2, R16
 	FMOVQ F9, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
 	MOVW 4(R0), R4
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
-	B 4(PC)
-	FMOVS F1, (R16)
-	B 2(PC)
-	FMOVQ F1, (R16)
-	MOVW 16(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
-	B 4(PC)
-	FMOVS F3, (R16)
-	B 2(PC)
-	FMOVQ F3, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -15699,9 +16093,24 @@ l8:
 	FMOVS F5, (R16)
 	B 2(PC)
 	FMOVQ F5, (R16)
-	MOVW 40(R0), R4
+	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F1, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F6, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V6.S[2], (R17)
+	B 4(PC)
+	FMOVS F6, (R16)
+	B 2(PC)
+	FMOVQ F6, (R16)
+	MOVW 28(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -15714,9 +16123,24 @@ l8:
 	FMOVS F7, (R16)
 	B 2(PC)
 	FMOVQ F7, (R16)
+	MOVW 40(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F3, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F8, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V8.S[2], (R17)
+	B 4(PC)
+	FMOVS F8, (R16)
+	B 2(PC)
+	FMOVQ F8, (R16)
 	MOVW 52(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F4, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -15729,7 +16153,7 @@ l8:
 	FMOVS F9, (R16)
 	B 2(PC)
 	FMOVQ F9, (R16)
-l7:
+l8:
 	ADD $60, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -15750,51 +16174,34 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
+	FMOVD (R16), F6
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
+	VLD1 (R17), V6.S[2]
 	B 4(PC)
-	FMOVS (R16), F1
+	FMOVS (R16), F6
 	B 2(PC)
-	FMOVQ (R16), F1
+	FMOVQ (R16), F6
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V8.B16
+	VMOV V6.B16, V9.B16
+	VMOV V6.B16, V10.B16
+	VMOV V6.B16, V11.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
-	B 4(PC)
-	FMOVS (R16), F3
-	B 2(PC)
-	FMOVQ (R16), F3
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F5
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V5.S[2]
-	B 4(PC)
-	FMOVS (R16), F5
-	B 2(PC)
-	FMOVQ (R16), F5
-	MOVW 44(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -15807,9 +16214,24 @@ l2:
 	FMOVS (R16), F7
 	B 2(PC)
 	FMOVQ (R16), F7
-	MOVW 56(R0), R4
+	MOVW 32(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F8
+	FMOVQ 0(R16), F2
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R16), F8
+	B 2(PC)
+	FMOVQ (R16), F8
+	MOVW 44(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F3
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -15822,9 +16244,24 @@ l2:
 	FMOVS (R16), F9
 	B 2(PC)
 	FMOVQ (R16), F9
+	MOVW 56(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F4
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
 	MOVW 68(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F10
+	FMOVQ 0(R16), F5
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -15837,6 +16274,7 @@ l2:
 	FMOVS (R16), F11
 	B 2(PC)
 	FMOVQ (R16), F11
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -15862,8 +16300,8 @@ l2:
 	MOVD b+16(FP), R10
 	MOVD depth+64(FP), R11
 	CMP $1, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R12
 	ADD R12<<2, R10, R16
 	FMOVQ 0(R16), F12
@@ -15885,43 +16323,11 @@ l4:
 	FMOVS (R16), F14
 	B 2(PC)
 	FMOVQ (R16), F14
-	WORD $0x4e2dcdc1 // V1 = addProduct(14, 13)
+	WORD $0x4e2dcdc6 // V6 = addProduct(14, 13)
 	ADD R12<<2, R5, R16
 	FMOVQ 0(R16), F14
-	WORD $0x4e2ccdc2 // V2 = addProduct(14, 12)
+	WORD $0x4e2ccdc1 // V1 = addProduct(14, 12)
 	ADD R12<<2, R5, R16
-	ADD $16, R16, R16
-	TBNZ $2, R9, 9(PC)
-	TBZ $1, R9, 6(PC)
-	FMOVD (R16), F14
-	TBZ $0, R9, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V14.S[2]
-	B 4(PC)
-	FMOVS (R16), F14
-	B 2(PC)
-	FMOVQ (R16), F14
-	WORD $0x4e2dcdc3 // V3 = addProduct(14, 13)
-	ADD R12<<2, R6, R16
-	FMOVQ 0(R16), F14
-	WORD $0x4e2ccdc4 // V4 = addProduct(14, 12)
-	ADD R12<<2, R6, R16
-	ADD $16, R16, R16
-	TBNZ $2, R9, 9(PC)
-	TBZ $1, R9, 6(PC)
-	FMOVD (R16), F14
-	TBZ $0, R9, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V14.S[2]
-	B 4(PC)
-	FMOVS (R16), F14
-	B 2(PC)
-	FMOVQ (R16), F14
-	WORD $0x4e2dcdc5 // V5 = addProduct(14, 13)
-	ADD R12<<2, R7, R16
-	FMOVQ 0(R16), F14
-	WORD $0x4e2ccdc6 // V6 = addProduct(14, 12)
-	ADD R12<<2, R7, R16
 	ADD $16, R16, R16
 	TBNZ $2, R9, 9(PC)
 	TBZ $1, R9, 6(PC)
@@ -15934,10 +16340,26 @@ l4:
 	B 2(PC)
 	FMOVQ (R16), F14
 	WORD $0x4e2dcdc7 // V7 = addProduct(14, 13)
-	ADD R12<<2, R8, R16
+	ADD R12<<2, R6, R16
 	FMOVQ 0(R16), F14
-	WORD $0x4e2ccdc8 // V8 = addProduct(14, 12)
-	ADD R12<<2, R8, R16
+	WORD $0x4e2ccdc2 // V2 = addProduct(14, 12)
+	ADD R12<<2, R6, R16
+	ADD $16, R16, R16
+	TBNZ $2, R9, 9(PC)
+	TBZ $1, R9, 6(PC)
+	FMOVD (R16), F14
+	TBZ $0, R9, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V14.S[2]
+	B 4(PC)
+	FMOVS (R16), F14
+	B 2(PC)
+	FMOVQ (R16), F14
+	WORD $0x4e2dcdc8 // V8 = addProduct(14, 13)
+	ADD R12<<2, R7, R16
+	FMOVQ 0(R16), F14
+	WORD $0x4e2ccdc3 // V3 = addProduct(14, 12)
+	ADD R12<<2, R7, R16
 	ADD $16, R16, R16
 	TBNZ $2, R9, 9(PC)
 	TBZ $1, R9, 6(PC)
@@ -15950,9 +16372,25 @@ l4:
 	B 2(PC)
 	FMOVQ (R16), F14
 	WORD $0x4e2dcdc9 // V9 = addProduct(14, 13)
+	ADD R12<<2, R8, R16
+	FMOVQ 0(R16), F14
+	WORD $0x4e2ccdc4 // V4 = addProduct(14, 12)
+	ADD R12<<2, R8, R16
+	ADD $16, R16, R16
+	TBNZ $2, R9, 9(PC)
+	TBZ $1, R9, 6(PC)
+	FMOVD (R16), F14
+	TBZ $0, R9, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V14.S[2]
+	B 4(PC)
+	FMOVS (R16), F14
+	B 2(PC)
+	FMOVQ (R16), F14
+	WORD $0x4e2dcdca // V10 = addProduct(14, 13)
 	ADD R12<<2, R2, R16
 	FMOVQ 0(R16), F14
-	WORD $0x4e2ccdca // V10 = addProduct(14, 12)
+	WORD $0x4e2ccdc5 // V5 = addProduct(14, 12)
 	ADD R12<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R9, 9(PC)
@@ -15969,11 +16407,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R11, R11
 	CMP $1, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -15993,8 +16431,25 @@ l3:
 	FMOVS (R16), F12
 	B 2(PC)
 	FMOVQ (R16), F12
-	WORD $0x4e2cd421 // V1 = add(1, 12)
+	WORD $0x4e2cd4c6 // V6 = add(6, 12)
 	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F12
+	WORD $0x4e2cd421 // V1 = add(1, 12)
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
+	WORD $0x4e2cd4e7 // V7 = add(7, 12)
+	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd442 // V2 = add(2, 12)
@@ -16010,8 +16465,25 @@ l3:
 	FMOVS (R16), F12
 	B 2(PC)
 	FMOVQ (R16), F12
+	WORD $0x4e2cd508 // V8 = add(8, 12)
+	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F12
 	WORD $0x4e2cd463 // V3 = add(3, 12)
-	MOVW 28(R0), R5
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
+	WORD $0x4e2cd529 // V9 = add(9, 12)
+	MOVW 52(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F12
 	WORD $0x4e2cd484 // V4 = add(4, 12)
@@ -16027,45 +16499,11 @@ l3:
 	FMOVS (R16), F12
 	B 2(PC)
 	FMOVQ (R16), F12
-	WORD $0x4e2cd4a5 // V5 = add(5, 12)
-	MOVW 40(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F12
-	WORD $0x4e2cd4c6 // V6 = add(6, 12)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F12
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V12.S[2]
-	B 4(PC)
-	FMOVS (R16), F12
-	B 2(PC)
-	FMOVQ (R16), F12
-	WORD $0x4e2cd4e7 // V7 = add(7, 12)
-	MOVW 52(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F12
-	WORD $0x4e2cd508 // V8 = add(8, 12)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F12
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V12.S[2]
-	B 4(PC)
-	FMOVS (R16), F12
-	B 2(PC)
-	FMOVQ (R16), F12
-	WORD $0x4e2cd529 // V9 = add(9, 12)
+	WORD $0x4e2cd54a // V10 = add(10, 12)
 	MOVW 64(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F12
-	WORD $0x4e2cd54a // V10 = add(10, 12)
+	WORD $0x4e2cd4a5 // V5 = add(5, 12)
 	ADD R5<<2, R4, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -16079,9 +16517,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F12
 	WORD $0x4e2cd56b // V11 = add(11, 12)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V12.S4
 	MOVWU high+92(FP), R16
@@ -16092,109 +16530,109 @@ l5:
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V0.B16
-	WORD $0x6ea1e58e // V14 = greater(12, 1)
-	WORD $0x6e611d8e // V14 = select(12, 1)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V1.B16
-	WORD $0x6ea2e58e // V14 = greater(12, 2)
-	WORD $0x6e621d8e // V14 = select(12, 2)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V2.B16
-	WORD $0x6ea3e58e // V14 = greater(12, 3)
-	WORD $0x6e631d8e // V14 = select(12, 3)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V3.B16
-	WORD $0x6ea4e58e // V14 = greater(12, 4)
-	WORD $0x6e641d8e // V14 = select(12, 4)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V4.B16
-	WORD $0x6ea5e58e // V14 = greater(12, 5)
-	WORD $0x6e651d8e // V14 = select(12, 5)
-	VMOV V14.B16, V15.B16
-	WORD $0x6eade5ee // V14 = greater(15, 13)
-	WORD $0x6e6f1dae // V14 = select(13, 15)
-	VMOV V14.B16, V5.B16
 	WORD $0x6ea6e58e // V14 = greater(12, 6)
 	WORD $0x6e661d8e // V14 = select(12, 6)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V6.B16
+	WORD $0x6ea1e58e // V14 = greater(12, 1)
+	WORD $0x6e611d8e // V14 = select(12, 1)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V1.B16
 	WORD $0x6ea7e58e // V14 = greater(12, 7)
 	WORD $0x6e671d8e // V14 = select(12, 7)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V7.B16
+	WORD $0x6ea2e58e // V14 = greater(12, 2)
+	WORD $0x6e621d8e // V14 = select(12, 2)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V2.B16
 	WORD $0x6ea8e58e // V14 = greater(12, 8)
 	WORD $0x6e681d8e // V14 = select(12, 8)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V8.B16
+	WORD $0x6ea3e58e // V14 = greater(12, 3)
+	WORD $0x6e631d8e // V14 = select(12, 3)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V3.B16
 	WORD $0x6ea9e58e // V14 = greater(12, 9)
 	WORD $0x6e691d8e // V14 = select(12, 9)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V9.B16
+	WORD $0x6ea4e58e // V14 = greater(12, 4)
+	WORD $0x6e641d8e // V14 = select(12, 4)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V4.B16
 	WORD $0x6eaae58e // V14 = greater(12, 10)
 	WORD $0x6e6a1d8e // V14 = select(12, 10)
 	VMOV V14.B16, V15.B16
 	WORD $0x6eade5ee // V14 = greater(15, 13)
 	WORD $0x6e6f1dae // V14 = select(13, 15)
 	VMOV V14.B16, V10.B16
+	WORD $0x6ea5e58e // V14 = greater(12, 5)
+	WORD $0x6e651d8e // V14 = select(12, 5)
+	VMOV V14.B16, V15.B16
+	WORD $0x6eade5ee // V14 = greater(15, 13)
+	WORD $0x6e6f1dae // V14 = select(13, 15)
+	VMOV V14.B16, V5.B16
 	WORD $0x6eabe58e // V14 = greater(12, 11)
 	WORD $0x6e6b1d8e // V14 = select(12, 11)
 	VMOV V14.B16, V12.B16
 	WORD $0x6eade58e // V14 = greater(12, 13)
 	WORD $0x6e6c1dae // V14 = select(13, 12)
 	VMOV V14.B16, V11.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F6, 16(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F7, 16(R16)
+	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 16(R16)
-	MOVW 28(R0), R3
+	FMOVQ F8, 16(R16)
+	MOVW 40(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F3, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F9, 16(R16)
+	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F4, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
-	MOVW 40(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F6, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F7, 16(R16)
-	MOVW 52(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F8, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F9, 16(R16)
+	FMOVQ F10, 16(R16)
 	MOVW 64(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F10, 0(R16)
+	FMOVQ F5, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F11, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -16205,47 +16643,17 @@ l8:
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
+	FMOVD F6, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
+	VST1 V6.S[2], (R17)
 	B 4(PC)
-	FMOVS F1, (R16)
+	FMOVS F6, (R16)
 	B 2(PC)
-	FMOVQ F1, (R16)
+	FMOVQ F6, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
-	B 4(PC)
-	FMOVS F3, (R16)
-	B 2(PC)
-	FMOVQ F3, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F5, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V5.S[2], (R17)
-	B 4(PC)
-	FMOVS F5, (R16)
-	B 2(PC)
-	FMOVQ F5, (R16)
-	MOVW 40(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -16258,9 +16666,24 @@ l8:
 	FMOVS F7, (R16)
 	B 2(PC)
 	FMOVQ F7, (R16)
-	MOVW 52(R0), R4
+	MOVW 28(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F2, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F8, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V8.S[2], (R17)
+	B 4(PC)
+	FMOVS F8, (R16)
+	B 2(PC)
+	FMOVQ F8, (R16)
+	MOVW 40(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F3, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -16273,9 +16696,24 @@ l8:
 	FMOVS F9, (R16)
 	B 2(PC)
 	FMOVQ F9, (R16)
+	MOVW 52(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F4, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F10, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V10.S[2], (R17)
+	B 4(PC)
+	FMOVS F10, (R16)
+	B 2(PC)
+	FMOVQ F10, (R16)
 	MOVW 64(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F10, 0(R16)
+	FMOVQ F5, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -16288,7 +16726,7 @@ l8:
 	FMOVS F11, (R16)
 	B 2(PC)
 	FMOVQ F11, (R16)
-l7:
+l8:
 	ADD $72, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -16309,51 +16747,12 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
-	B 4(PC)
-	FMOVS (R16), F1
-	B 2(PC)
-	FMOVQ (R16), F1
-	MOVW 20(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
-	B 4(PC)
-	FMOVS (R16), F3
-	B 2(PC)
-	FMOVQ (R16), F3
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F5
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V5.S[2]
-	B 4(PC)
-	FMOVS (R16), F5
-	B 2(PC)
-	FMOVQ (R16), F5
-	MOVW 44(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -16366,9 +16765,33 @@ l2:
 	FMOVS (R16), F7
 	B 2(PC)
 	FMOVQ (R16), F7
-	MOVW 56(R0), R4
+	VMOV V7.B16, V8.B16
+	VMOV V7.B16, V9.B16
+	VMOV V7.B16, V10.B16
+	VMOV V7.B16, V11.B16
+	VMOV V7.B16, V12.B16
+	VMOV V7.B16, V13.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
+	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F8
+	FMOVQ 0(R16), F1
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R16), F8
+	B 2(PC)
+	FMOVQ (R16), F8
+	MOVW 32(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F2
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -16381,9 +16804,24 @@ l2:
 	FMOVS (R16), F9
 	B 2(PC)
 	FMOVQ (R16), F9
-	MOVW 68(R0), R4
+	MOVW 44(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F10
+	FMOVQ 0(R16), F3
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
+	MOVW 56(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F4
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -16396,9 +16834,24 @@ l2:
 	FMOVS (R16), F11
 	B 2(PC)
 	FMOVQ (R16), F11
+	MOVW 68(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F5
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
 	MOVW 80(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F12
+	FMOVQ 0(R16), F6
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -16411,6 +16864,7 @@ l2:
 	FMOVS (R16), F13
 	B 2(PC)
 	FMOVQ (R16), F13
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -16439,8 +16893,8 @@ l2:
 	MOVD b+16(FP), R11
 	MOVD depth+64(FP), R12
 	CMP $1, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R13
 	ADD R13<<2, R11, R16
 	FMOVQ 0(R16), F14
@@ -16462,59 +16916,27 @@ l4:
 	FMOVS (R16), F16
 	B 2(PC)
 	FMOVQ (R16), F16
-	WORD $0x4e2fce01 // V1 = addProduct(16, 15)
+	WORD $0x4e2fce07 // V7 = addProduct(16, 15)
 	ADD R13<<2, R5, R16
+	FMOVQ 0(R16), F16
+	WORD $0x4e2ece01 // V1 = addProduct(16, 14)
+	ADD R13<<2, R5, R16
+	ADD $16, R16, R16
+	TBNZ $2, R10, 9(PC)
+	TBZ $1, R10, 6(PC)
+	FMOVD (R16), F16
+	TBZ $0, R10, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V16.S[2]
+	B 4(PC)
+	FMOVS (R16), F16
+	B 2(PC)
+	FMOVQ (R16), F16
+	WORD $0x4e2fce08 // V8 = addProduct(16, 15)
+	ADD R13<<2, R6, R16
 	FMOVQ 0(R16), F16
 	WORD $0x4e2ece02 // V2 = addProduct(16, 14)
-	ADD R13<<2, R5, R16
-	ADD $16, R16, R16
-	TBNZ $2, R10, 9(PC)
-	TBZ $1, R10, 6(PC)
-	FMOVD (R16), F16
-	TBZ $0, R10, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V16.S[2]
-	B 4(PC)
-	FMOVS (R16), F16
-	B 2(PC)
-	FMOVQ (R16), F16
-	WORD $0x4e2fce03 // V3 = addProduct(16, 15)
 	ADD R13<<2, R6, R16
-	FMOVQ 0(R16), F16
-	WORD $0x4e2ece04 // V4 = addProduct(16, 14)
-	ADD R13<<2, R6, R16
-	ADD $16, R16, R16
-	TBNZ $2, R10, 9(PC)
-	TBZ $1, R10, 6(PC)
-	FMOVD (R16), F16
-	TBZ $0, R10, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V16.S[2]
-	B 4(PC)
-	FMOVS (R16), F16
-	B 2(PC)
-	FMOVQ (R16), F16
-	WORD $0x4e2fce05 // V5 = addProduct(16, 15)
-	ADD R13<<2, R7, R16
-	FMOVQ 0(R16), F16
-	WORD $0x4e2ece06 // V6 = addProduct(16, 14)
-	ADD R13<<2, R7, R16
-	ADD $16, R16, R16
-	TBNZ $2, R10, 9(PC)
-	TBZ $1, R10, 6(PC)
-	FMOVD (R16), F16
-	TBZ $0, R10, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V16.S[2]
-	B 4(PC)
-	FMOVS (R16), F16
-	B 2(PC)
-	FMOVQ (R16), F16
-	WORD $0x4e2fce07 // V7 = addProduct(16, 15)
-	ADD R13<<2, R8, R16
-	FMOVQ 0(R16), F16
-	WORD $0x4e2ece08 // V8 = addProduct(16, 14)
-	ADD R13<<2, R8, R16
 	ADD $16, R16, R16
 	TBNZ $2, R10, 9(PC)
 	TBZ $1, R10, 6(PC)
@@ -16527,10 +16949,26 @@ l4:
 	B 2(PC)
 	FMOVQ (R16), F16
 	WORD $0x4e2fce09 // V9 = addProduct(16, 15)
-	ADD R13<<2, R9, R16
+	ADD R13<<2, R7, R16
 	FMOVQ 0(R16), F16
-	WORD $0x4e2ece0a // V10 = addProduct(16, 14)
-	ADD R13<<2, R9, R16
+	WORD $0x4e2ece03 // V3 = addProduct(16, 14)
+	ADD R13<<2, R7, R16
+	ADD $16, R16, R16
+	TBNZ $2, R10, 9(PC)
+	TBZ $1, R10, 6(PC)
+	FMOVD (R16), F16
+	TBZ $0, R10, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V16.S[2]
+	B 4(PC)
+	FMOVS (R16), F16
+	B 2(PC)
+	FMOVQ (R16), F16
+	WORD $0x4e2fce0a // V10 = addProduct(16, 15)
+	ADD R13<<2, R8, R16
+	FMOVQ 0(R16), F16
+	WORD $0x4e2ece04 // V4 = addProduct(16, 14)
+	ADD R13<<2, R8, R16
 	ADD $16, R16, R16
 	TBNZ $2, R10, 9(PC)
 	TBZ $1, R10, 6(PC)
@@ -16543,9 +16981,25 @@ l4:
 	B 2(PC)
 	FMOVQ (R16), F16
 	WORD $0x4e2fce0b // V11 = addProduct(16, 15)
+	ADD R13<<2, R9, R16
+	FMOVQ 0(R16), F16
+	WORD $0x4e2ece05 // V5 = addProduct(16, 14)
+	ADD R13<<2, R9, R16
+	ADD $16, R16, R16
+	TBNZ $2, R10, 9(PC)
+	TBZ $1, R10, 6(PC)
+	FMOVD (R16), F16
+	TBZ $0, R10, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V16.S[2]
+	B 4(PC)
+	FMOVS (R16), F16
+	B 2(PC)
+	FMOVQ (R16), F16
+	WORD $0x4e2fce0c // V12 = addProduct(16, 15)
 	ADD R13<<2, R2, R16
 	FMOVQ 0(R16), F16
-	WORD $0x4e2ece0c // V12 = addProduct(16, 14)
+	WORD $0x4e2ece06 // V6 = addProduct(16, 14)
 	ADD R13<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R10, 9(PC)
@@ -16562,11 +17016,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R12, R12
 	CMP $1, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -16586,8 +17040,25 @@ l3:
 	FMOVS (R16), F14
 	B 2(PC)
 	FMOVQ (R16), F14
-	WORD $0x4e2ed421 // V1 = add(1, 14)
+	WORD $0x4e2ed4e7 // V7 = add(7, 14)
 	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F14
+	WORD $0x4e2ed421 // V1 = add(1, 14)
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F14
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V14.S[2]
+	B 4(PC)
+	FMOVS (R16), F14
+	B 2(PC)
+	FMOVQ (R16), F14
+	WORD $0x4e2ed508 // V8 = add(8, 14)
+	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F14
 	WORD $0x4e2ed442 // V2 = add(2, 14)
@@ -16603,8 +17074,25 @@ l3:
 	FMOVS (R16), F14
 	B 2(PC)
 	FMOVQ (R16), F14
+	WORD $0x4e2ed529 // V9 = add(9, 14)
+	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F14
 	WORD $0x4e2ed463 // V3 = add(3, 14)
-	MOVW 28(R0), R5
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F14
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V14.S[2]
+	B 4(PC)
+	FMOVS (R16), F14
+	B 2(PC)
+	FMOVQ (R16), F14
+	WORD $0x4e2ed54a // V10 = add(10, 14)
+	MOVW 52(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F14
 	WORD $0x4e2ed484 // V4 = add(4, 14)
@@ -16620,8 +17108,25 @@ l3:
 	FMOVS (R16), F14
 	B 2(PC)
 	FMOVQ (R16), F14
+	WORD $0x4e2ed56b // V11 = add(11, 14)
+	MOVW 64(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F14
 	WORD $0x4e2ed4a5 // V5 = add(5, 14)
-	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F14
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V14.S[2]
+	B 4(PC)
+	FMOVS (R16), F14
+	B 2(PC)
+	FMOVQ (R16), F14
+	WORD $0x4e2ed58c // V12 = add(12, 14)
+	MOVW 76(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F14
 	WORD $0x4e2ed4c6 // V6 = add(6, 14)
@@ -16637,61 +17142,10 @@ l3:
 	FMOVS (R16), F14
 	B 2(PC)
 	FMOVQ (R16), F14
-	WORD $0x4e2ed4e7 // V7 = add(7, 14)
-	MOVW 52(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F14
-	WORD $0x4e2ed508 // V8 = add(8, 14)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F14
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V14.S[2]
-	B 4(PC)
-	FMOVS (R16), F14
-	B 2(PC)
-	FMOVQ (R16), F14
-	WORD $0x4e2ed529 // V9 = add(9, 14)
-	MOVW 64(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F14
-	WORD $0x4e2ed54a // V10 = add(10, 14)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F14
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V14.S[2]
-	B 4(PC)
-	FMOVS (R16), F14
-	B 2(PC)
-	FMOVQ (R16), F14
-	WORD $0x4e2ed56b // V11 = add(11, 14)
-	MOVW 76(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F14
-	WORD $0x4e2ed58c // V12 = add(12, 14)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F14
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V14.S[2]
-	B 4(PC)
-	FMOVS (R16), F14
-	B 2(PC)
-	FMOVQ (R16), F14
 	WORD $0x4e2ed5ad // V13 = add(13, 14)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V14.S4
 	MOVWU high+92(FP), R16
@@ -16702,177 +17156,132 @@ l5:
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V0.B16
-	WORD $0x6ea1e5d0 // V16 = greater(14, 1)
-	WORD $0x6e611dd0 // V16 = select(14, 1)
-	VMOV V16.B16, V17.B16
-	WORD $0x6eafe630 // V16 = greater(17, 15)
-	WORD $0x6e711df0 // V16 = select(15, 17)
-	VMOV V16.B16, V1.B16
-	WORD $0x6ea2e5d0 // V16 = greater(14, 2)
-	WORD $0x6e621dd0 // V16 = select(14, 2)
-	VMOV V16.B16, V17.B16
-	WORD $0x6eafe630 // V16 = greater(17, 15)
-	WORD $0x6e711df0 // V16 = select(15, 17)
-	VMOV V16.B16, V2.B16
-	WORD $0x6ea3e5d0 // V16 = greater(14, 3)
-	WORD $0x6e631dd0 // V16 = select(14, 3)
-	VMOV V16.B16, V17.B16
-	WORD $0x6eafe630 // V16 = greater(17, 15)
-	WORD $0x6e711df0 // V16 = select(15, 17)
-	VMOV V16.B16, V3.B16
-	WORD $0x6ea4e5d0 // V16 = greater(14, 4)
-	WORD $0x6e641dd0 // V16 = select(14, 4)
-	VMOV V16.B16, V17.B16
-	WORD $0x6eafe630 // V16 = greater(17, 15)
-	WORD $0x6e711df0 // V16 = select(15, 17)
-	VMOV V16.B16, V4.B16
-	WORD $0x6ea5e5d0 // V16 = greater(14, 5)
-	WORD $0x6e651dd0 // V16 = select(14, 5)
-	VMOV V16.B16, V17.B16
-	WORD $0x6eafe630 // V16 = greater(17, 15)
-	WORD $0x6e711df0 // V16 = select(15, 17)
-	VMOV V16.B16, V5.B16
-	WORD $0x6ea6e5d0 // V16 = greater(14, 6)
-	WORD $0x6e661dd0 // V16 = select(14, 6)
-	VMOV V16.B16, V17.B16
-	WORD $0x6eafe630 // V16 = greater(17, 15)
-	WORD $0x6e711df0 // V16 = select(15, 17)
-	VMOV V16.B16, V6.B16
 	WORD $0x6ea7e5d0 // V16 = greater(14, 7)
 	WORD $0x6e671dd0 // V16 = select(14, 7)
 	VMOV V16.B16, V17.B16
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V7.B16
+	WORD $0x6ea1e5d0 // V16 = greater(14, 1)
+	WORD $0x6e611dd0 // V16 = select(14, 1)
+	VMOV V16.B16, V17.B16
+	WORD $0x6eafe630 // V16 = greater(17, 15)
+	WORD $0x6e711df0 // V16 = select(15, 17)
+	VMOV V16.B16, V1.B16
 	WORD $0x6ea8e5d0 // V16 = greater(14, 8)
 	WORD $0x6e681dd0 // V16 = select(14, 8)
 	VMOV V16.B16, V17.B16
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V8.B16
+	WORD $0x6ea2e5d0 // V16 = greater(14, 2)
+	WORD $0x6e621dd0 // V16 = select(14, 2)
+	VMOV V16.B16, V17.B16
+	WORD $0x6eafe630 // V16 = greater(17, 15)
+	WORD $0x6e711df0 // V16 = select(15, 17)
+	VMOV V16.B16, V2.B16
 	WORD $0x6ea9e5d0 // V16 = greater(14, 9)
 	WORD $0x6e691dd0 // V16 = select(14, 9)
 	VMOV V16.B16, V17.B16
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V9.B16
+	WORD $0x6ea3e5d0 // V16 = greater(14, 3)
+	WORD $0x6e631dd0 // V16 = select(14, 3)
+	VMOV V16.B16, V17.B16
+	WORD $0x6eafe630 // V16 = greater(17, 15)
+	WORD $0x6e711df0 // V16 = select(15, 17)
+	VMOV V16.B16, V3.B16
 	WORD $0x6eaae5d0 // V16 = greater(14, 10)
 	WORD $0x6e6a1dd0 // V16 = select(14, 10)
 	VMOV V16.B16, V17.B16
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V10.B16
+	WORD $0x6ea4e5d0 // V16 = greater(14, 4)
+	WORD $0x6e641dd0 // V16 = select(14, 4)
+	VMOV V16.B16, V17.B16
+	WORD $0x6eafe630 // V16 = greater(17, 15)
+	WORD $0x6e711df0 // V16 = select(15, 17)
+	VMOV V16.B16, V4.B16
 	WORD $0x6eabe5d0 // V16 = greater(14, 11)
 	WORD $0x6e6b1dd0 // V16 = select(14, 11)
 	VMOV V16.B16, V17.B16
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V11.B16
+	WORD $0x6ea5e5d0 // V16 = greater(14, 5)
+	WORD $0x6e651dd0 // V16 = select(14, 5)
+	VMOV V16.B16, V17.B16
+	WORD $0x6eafe630 // V16 = greater(17, 15)
+	WORD $0x6e711df0 // V16 = select(15, 17)
+	VMOV V16.B16, V5.B16
 	WORD $0x6eace5d0 // V16 = greater(14, 12)
 	WORD $0x6e6c1dd0 // V16 = select(14, 12)
 	VMOV V16.B16, V17.B16
 	WORD $0x6eafe630 // V16 = greater(17, 15)
 	WORD $0x6e711df0 // V16 = select(15, 17)
 	VMOV V16.B16, V12.B16
+	WORD $0x6ea6e5d0 // V16 = greater(14, 6)
+	WORD $0x6e661dd0 // V16 = select(14, 6)
+	VMOV V16.B16, V17.B16
+	WORD $0x6eafe630 // V16 = greater(17, 15)
+	WORD $0x6e711df0 // V16 = select(15, 17)
+	VMOV V16.B16, V6.B16
 	WORD $0x6eade5d0 // V16 = greater(14, 13)
 	WORD $0x6e6d1dd0 // V16 = select(14, 13)
 	VMOV V16.B16, V14.B16
 	WORD $0x6eafe5d0 // V16 = greater(14, 15)
 	WORD $0x6e6e1df0 // V16 = select(15, 14)
 	VMOV V16.B16, V13.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F7, 16(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F8, 16(R16)
+	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 16(R16)
-	MOVW 28(R0), R3
+	FMOVQ F9, 16(R16)
+	MOVW 40(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F3, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F10, 16(R16)
+	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F4, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
-	MOVW 40(R0), R3
+	FMOVQ F11, 16(R16)
+	MOVW 64(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F5, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F12, 16(R16)
+	MOVW 76(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F6, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F7, 16(R16)
-	MOVW 52(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F8, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F9, 16(R16)
-	MOVW 64(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F10, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F11, 16(R16)
-	MOVW 76(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F12, 0(R16)
-	ADD R3<<2, R2, R16
 	FMOVQ F13, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
 	MOVW 4(R0), R4
 	ADD R4<<2, R3, R16
 	FMOVQ F0, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
-	B 4(PC)
-	FMOVS F1, (R16)
-	B 2(PC)
-	FMOVQ F1, (R16)
-	MOVW 16(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
-	B 4(PC)
-	FMOVS F3, (R16)
-	B 2(PC)
-	FMOVQ F3, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F5, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V5.S[2], (R17)
-	B 4(PC)
-	FMOVS F5, (R16)
-	B 2(PC)
-	FMOVQ F5, (R16)
-	MOVW 40(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -16885,9 +17294,24 @@ l8:
 	FMOVS F7, (R16)
 	B 2(PC)
 	FMOVQ F7, (R16)
-	MOVW 52(R0), R4
+	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F1, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F8, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V8.S[2], (R17)
+	B 4(PC)
+	FMOVS F8, (R16)
+	B 2(PC)
+	FMOVQ F8, (R16)
+	MOVW 28(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F2, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -16900,9 +17324,24 @@ l8:
 	FMOVS F9, (R16)
 	B 2(PC)
 	FMOVQ F9, (R16)
-	MOVW 64(R0), R4
+	MOVW 40(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F10, 0(R16)
+	FMOVQ F3, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F10, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V10.S[2], (R17)
+	B 4(PC)
+	FMOVS F10, (R16)
+	B 2(PC)
+	FMOVQ F10, (R16)
+	MOVW 52(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F4, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -16915,9 +17354,24 @@ l8:
 	FMOVS F11, (R16)
 	B 2(PC)
 	FMOVQ F11, (R16)
+	MOVW 64(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F5, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F12, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V12.S[2], (R17)
+	B 4(PC)
+	FMOVS F12, (R16)
+	B 2(PC)
+	FMOVQ F12, (R16)
 	MOVW 76(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F12, 0(R16)
+	FMOVQ F6, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -16930,7 +17384,7 @@ l8:
 	FMOVS F13, (R16)
 	B 2(PC)
 	FMOVQ F13, (R16)
-l7:
+l8:
 	ADD $84, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -16951,66 +17405,38 @@ l2:
 	MOVW 8(R0), R4
 	ADD R4<<2, R2, R16
 	FMOVQ 0(R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
 	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F1
+	FMOVD (R16), F8
 	TBZ $0, R3, 7(PC)
 	ADD $8, R16, R17
-	VLD1 (R17), V1.S[2]
+	VLD1 (R17), V8.S[2]
 	B 4(PC)
-	FMOVS (R16), F1
+	FMOVS (R16), F8
 	B 2(PC)
-	FMOVQ (R16), F1
+	FMOVQ (R16), F8
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	VMOV V8.B16, V12.B16
+	VMOV V8.B16, V13.B16
+	VMOV V8.B16, V14.B16
+	VMOV V8.B16, V15.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F2
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F3
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V3.S[2]
-	B 4(PC)
-	FMOVS (R16), F3
-	B 2(PC)
-	FMOVQ (R16), F3
-	MOVW 32(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F4
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F5
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V5.S[2]
-	B 4(PC)
-	FMOVS (R16), F5
-	B 2(PC)
-	FMOVQ (R16), F5
-	MOVW 44(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F6
-	ADD R4<<2, R2, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F7
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V7.S[2]
-	B 4(PC)
-	FMOVS (R16), F7
-	B 2(PC)
-	FMOVQ (R16), F7
-	MOVW 56(R0), R4
-	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F8
+	FMOVQ 0(R16), F1
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -17023,9 +17449,24 @@ l2:
 	FMOVS (R16), F9
 	B 2(PC)
 	FMOVQ (R16), F9
-	MOVW 68(R0), R4
+	MOVW 32(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F10
+	FMOVQ 0(R16), F2
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F10
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V10.S[2]
+	B 4(PC)
+	FMOVS (R16), F10
+	B 2(PC)
+	FMOVQ (R16), F10
+	MOVW 44(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F3
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -17038,9 +17479,24 @@ l2:
 	FMOVS (R16), F11
 	B 2(PC)
 	FMOVQ (R16), F11
-	MOVW 80(R0), R4
+	MOVW 56(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F12
+	FMOVQ 0(R16), F4
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F12
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V12.S[2]
+	B 4(PC)
+	FMOVS (R16), F12
+	B 2(PC)
+	FMOVQ (R16), F12
+	MOVW 68(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F5
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -17053,9 +17509,24 @@ l2:
 	FMOVS (R16), F13
 	B 2(PC)
 	FMOVQ (R16), F13
+	MOVW 80(R0), R4
+	ADD R4<<2, R2, R16
+	FMOVQ 0(R16), F6
+	ADD R4<<2, R2, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F14
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V14.S[2]
+	B 4(PC)
+	FMOVS (R16), F14
+	B 2(PC)
+	FMOVQ (R16), F14
 	MOVW 92(R0), R4
 	ADD R4<<2, R2, R16
-	FMOVQ 0(R16), F14
+	FMOVQ 0(R16), F7
 	ADD R4<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -17068,6 +17539,7 @@ l2:
 	FMOVS (R16), F15
 	B 2(PC)
 	FMOVQ (R16), F15
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -17099,8 +17571,8 @@ l2:
 	MOVD b+16(FP), R12
 	MOVD depth+64(FP), R13
 	CMP $1, R13
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 4(R3), R14
 	ADD R14<<2, R12, R16
 	FMOVQ 0(R16), F16
@@ -17122,59 +17594,11 @@ l4:
 	FMOVS (R16), F18
 	B 2(PC)
 	FMOVQ (R16), F18
-	WORD $0x4e31ce41 // V1 = addProduct(18, 17)
+	WORD $0x4e31ce48 // V8 = addProduct(18, 17)
 	ADD R14<<2, R5, R16
 	FMOVQ 0(R16), F18
-	WORD $0x4e30ce42 // V2 = addProduct(18, 16)
+	WORD $0x4e30ce41 // V1 = addProduct(18, 16)
 	ADD R14<<2, R5, R16
-	ADD $16, R16, R16
-	TBNZ $2, R11, 9(PC)
-	TBZ $1, R11, 6(PC)
-	FMOVD (R16), F18
-	TBZ $0, R11, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V18.S[2]
-	B 4(PC)
-	FMOVS (R16), F18
-	B 2(PC)
-	FMOVQ (R16), F18
-	WORD $0x4e31ce43 // V3 = addProduct(18, 17)
-	ADD R14<<2, R6, R16
-	FMOVQ 0(R16), F18
-	WORD $0x4e30ce44 // V4 = addProduct(18, 16)
-	ADD R14<<2, R6, R16
-	ADD $16, R16, R16
-	TBNZ $2, R11, 9(PC)
-	TBZ $1, R11, 6(PC)
-	FMOVD (R16), F18
-	TBZ $0, R11, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V18.S[2]
-	B 4(PC)
-	FMOVS (R16), F18
-	B 2(PC)
-	FMOVQ (R16), F18
-	WORD $0x4e31ce45 // V5 = addProduct(18, 17)
-	ADD R14<<2, R7, R16
-	FMOVQ 0(R16), F18
-	WORD $0x4e30ce46 // V6 = addProduct(18, 16)
-	ADD R14<<2, R7, R16
-	ADD $16, R16, R16
-	TBNZ $2, R11, 9(PC)
-	TBZ $1, R11, 6(PC)
-	FMOVD (R16), F18
-	TBZ $0, R11, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V18.S[2]
-	B 4(PC)
-	FMOVS (R16), F18
-	B 2(PC)
-	FMOVQ (R16), F18
-	WORD $0x4e31ce47 // V7 = addProduct(18, 17)
-	ADD R14<<2, R8, R16
-	FMOVQ 0(R16), F18
-	WORD $0x4e30ce48 // V8 = addProduct(18, 16)
-	ADD R14<<2, R8, R16
 	ADD $16, R16, R16
 	TBNZ $2, R11, 9(PC)
 	TBZ $1, R11, 6(PC)
@@ -17187,10 +17611,26 @@ l4:
 	B 2(PC)
 	FMOVQ (R16), F18
 	WORD $0x4e31ce49 // V9 = addProduct(18, 17)
-	ADD R14<<2, R9, R16
+	ADD R14<<2, R6, R16
 	FMOVQ 0(R16), F18
-	WORD $0x4e30ce4a // V10 = addProduct(18, 16)
-	ADD R14<<2, R9, R16
+	WORD $0x4e30ce42 // V2 = addProduct(18, 16)
+	ADD R14<<2, R6, R16
+	ADD $16, R16, R16
+	TBNZ $2, R11, 9(PC)
+	TBZ $1, R11, 6(PC)
+	FMOVD (R16), F18
+	TBZ $0, R11, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V18.S[2]
+	B 4(PC)
+	FMOVS (R16), F18
+	B 2(PC)
+	FMOVQ (R16), F18
+	WORD $0x4e31ce4a // V10 = addProduct(18, 17)
+	ADD R14<<2, R7, R16
+	FMOVQ 0(R16), F18
+	WORD $0x4e30ce43 // V3 = addProduct(18, 16)
+	ADD R14<<2, R7, R16
 	ADD $16, R16, R16
 	TBNZ $2, R11, 9(PC)
 	TBZ $1, R11, 6(PC)
@@ -17203,10 +17643,26 @@ l4:
 	B 2(PC)
 	FMOVQ (R16), F18
 	WORD $0x4e31ce4b // V11 = addProduct(18, 17)
-	ADD R14<<2, R10, R16
+	ADD R14<<2, R8, R16
 	FMOVQ 0(R16), F18
-	WORD $0x4e30ce4c // V12 = addProduct(18, 16)
-	ADD R14<<2, R10, R16
+	WORD $0x4e30ce44 // V4 = addProduct(18, 16)
+	ADD R14<<2, R8, R16
+	ADD $16, R16, R16
+	TBNZ $2, R11, 9(PC)
+	TBZ $1, R11, 6(PC)
+	FMOVD (R16), F18
+	TBZ $0, R11, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V18.S[2]
+	B 4(PC)
+	FMOVS (R16), F18
+	B 2(PC)
+	FMOVQ (R16), F18
+	WORD $0x4e31ce4c // V12 = addProduct(18, 17)
+	ADD R14<<2, R9, R16
+	FMOVQ 0(R16), F18
+	WORD $0x4e30ce45 // V5 = addProduct(18, 16)
+	ADD R14<<2, R9, R16
 	ADD $16, R16, R16
 	TBNZ $2, R11, 9(PC)
 	TBZ $1, R11, 6(PC)
@@ -17219,9 +17675,25 @@ l4:
 	B 2(PC)
 	FMOVQ (R16), F18
 	WORD $0x4e31ce4d // V13 = addProduct(18, 17)
+	ADD R14<<2, R10, R16
+	FMOVQ 0(R16), F18
+	WORD $0x4e30ce46 // V6 = addProduct(18, 16)
+	ADD R14<<2, R10, R16
+	ADD $16, R16, R16
+	TBNZ $2, R11, 9(PC)
+	TBZ $1, R11, 6(PC)
+	FMOVD (R16), F18
+	TBZ $0, R11, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V18.S[2]
+	B 4(PC)
+	FMOVS (R16), F18
+	B 2(PC)
+	FMOVQ (R16), F18
+	WORD $0x4e31ce4e // V14 = addProduct(18, 17)
 	ADD R14<<2, R2, R16
 	FMOVQ 0(R16), F18
-	WORD $0x4e30ce4e // V14 = addProduct(18, 16)
+	WORD $0x4e30ce47 // V7 = addProduct(18, 16)
 	ADD R14<<2, R2, R16
 	ADD $16, R16, R16
 	TBNZ $2, R11, 9(PC)
@@ -17238,11 +17710,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R13, R13
 	CMP $1, R13
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -17262,8 +17734,25 @@ l3:
 	FMOVS (R16), F16
 	B 2(PC)
 	FMOVQ (R16), F16
-	WORD $0x4e30d421 // V1 = add(1, 16)
+	WORD $0x4e30d508 // V8 = add(8, 16)
 	MOVW 16(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F16
+	WORD $0x4e30d421 // V1 = add(1, 16)
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F16
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V16.S[2]
+	B 4(PC)
+	FMOVS (R16), F16
+	B 2(PC)
+	FMOVQ (R16), F16
+	WORD $0x4e30d529 // V9 = add(9, 16)
+	MOVW 28(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F16
 	WORD $0x4e30d442 // V2 = add(2, 16)
@@ -17279,8 +17768,25 @@ l3:
 	FMOVS (R16), F16
 	B 2(PC)
 	FMOVQ (R16), F16
+	WORD $0x4e30d54a // V10 = add(10, 16)
+	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F16
 	WORD $0x4e30d463 // V3 = add(3, 16)
-	MOVW 28(R0), R5
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F16
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V16.S[2]
+	B 4(PC)
+	FMOVS (R16), F16
+	B 2(PC)
+	FMOVQ (R16), F16
+	WORD $0x4e30d56b // V11 = add(11, 16)
+	MOVW 52(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F16
 	WORD $0x4e30d484 // V4 = add(4, 16)
@@ -17296,8 +17802,25 @@ l3:
 	FMOVS (R16), F16
 	B 2(PC)
 	FMOVQ (R16), F16
+	WORD $0x4e30d58c // V12 = add(12, 16)
+	MOVW 64(R0), R5
+	ADD R5<<2, R4, R16
+	FMOVQ 0(R16), F16
 	WORD $0x4e30d4a5 // V5 = add(5, 16)
-	MOVW 40(R0), R5
+	ADD R5<<2, R4, R16
+	ADD $16, R16, R16
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R16), F16
+	TBZ $0, R3, 7(PC)
+	ADD $8, R16, R17
+	VLD1 (R17), V16.S[2]
+	B 4(PC)
+	FMOVS (R16), F16
+	B 2(PC)
+	FMOVQ (R16), F16
+	WORD $0x4e30d5ad // V13 = add(13, 16)
+	MOVW 76(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F16
 	WORD $0x4e30d4c6 // V6 = add(6, 16)
@@ -17313,62 +17836,11 @@ l3:
 	FMOVS (R16), F16
 	B 2(PC)
 	FMOVQ (R16), F16
-	WORD $0x4e30d4e7 // V7 = add(7, 16)
-	MOVW 52(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F16
-	WORD $0x4e30d508 // V8 = add(8, 16)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F16
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V16.S[2]
-	B 4(PC)
-	FMOVS (R16), F16
-	B 2(PC)
-	FMOVQ (R16), F16
-	WORD $0x4e30d529 // V9 = add(9, 16)
-	MOVW 64(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F16
-	WORD $0x4e30d54a // V10 = add(10, 16)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F16
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V16.S[2]
-	B 4(PC)
-	FMOVS (R16), F16
-	B 2(PC)
-	FMOVQ (R16), F16
-	WORD $0x4e30d56b // V11 = add(11, 16)
-	MOVW 76(R0), R5
-	ADD R5<<2, R4, R16
-	FMOVQ 0(R16), F16
-	WORD $0x4e30d58c // V12 = add(12, 16)
-	ADD R5<<2, R4, R16
-	ADD $16, R16, R16
-	TBNZ $2, R3, 9(PC)
-	TBZ $1, R3, 6(PC)
-	FMOVD (R16), F16
-	TBZ $0, R3, 7(PC)
-	ADD $8, R16, R17
-	VLD1 (R17), V16.S[2]
-	B 4(PC)
-	FMOVS (R16), F16
-	B 2(PC)
-	FMOVQ (R16), F16
-	WORD $0x4e30d5ad // V13 = add(13, 16)
+	WORD $0x4e30d5ce // V14 = add(14, 16)
 	MOVW 88(R0), R5
 	ADD R5<<2, R4, R16
 	FMOVQ 0(R16), F16
-	WORD $0x4e30d5ce // V14 = add(14, 16)
+	WORD $0x4e30d4e7 // V7 = add(7, 16)
 	ADD R5<<2, R4, R16
 	ADD $16, R16, R16
 	TBNZ $2, R3, 9(PC)
@@ -17382,9 +17854,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F16
 	WORD $0x4e30d5ef // V15 = add(15, 16)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V16.S4
 	MOVWU high+92(FP), R16
@@ -17395,143 +17867,143 @@ l5:
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V0.B16
-	WORD $0x6ea1e612 // V18 = greater(16, 1)
-	WORD $0x6e611e12 // V18 = select(16, 1)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V1.B16
-	WORD $0x6ea2e612 // V18 = greater(16, 2)
-	WORD $0x6e621e12 // V18 = select(16, 2)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V2.B16
-	WORD $0x6ea3e612 // V18 = greater(16, 3)
-	WORD $0x6e631e12 // V18 = select(16, 3)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V3.B16
-	WORD $0x6ea4e612 // V18 = greater(16, 4)
-	WORD $0x6e641e12 // V18 = select(16, 4)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V4.B16
-	WORD $0x6ea5e612 // V18 = greater(16, 5)
-	WORD $0x6e651e12 // V18 = select(16, 5)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V5.B16
-	WORD $0x6ea6e612 // V18 = greater(16, 6)
-	WORD $0x6e661e12 // V18 = select(16, 6)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V6.B16
-	WORD $0x6ea7e612 // V18 = greater(16, 7)
-	WORD $0x6e671e12 // V18 = select(16, 7)
-	VMOV V18.B16, V19.B16
-	WORD $0x6eb1e672 // V18 = greater(19, 17)
-	WORD $0x6e731e32 // V18 = select(17, 19)
-	VMOV V18.B16, V7.B16
 	WORD $0x6ea8e612 // V18 = greater(16, 8)
 	WORD $0x6e681e12 // V18 = select(16, 8)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V8.B16
+	WORD $0x6ea1e612 // V18 = greater(16, 1)
+	WORD $0x6e611e12 // V18 = select(16, 1)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V1.B16
 	WORD $0x6ea9e612 // V18 = greater(16, 9)
 	WORD $0x6e691e12 // V18 = select(16, 9)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V9.B16
+	WORD $0x6ea2e612 // V18 = greater(16, 2)
+	WORD $0x6e621e12 // V18 = select(16, 2)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V2.B16
 	WORD $0x6eaae612 // V18 = greater(16, 10)
 	WORD $0x6e6a1e12 // V18 = select(16, 10)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V10.B16
+	WORD $0x6ea3e612 // V18 = greater(16, 3)
+	WORD $0x6e631e12 // V18 = select(16, 3)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V3.B16
 	WORD $0x6eabe612 // V18 = greater(16, 11)
 	WORD $0x6e6b1e12 // V18 = select(16, 11)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V11.B16
+	WORD $0x6ea4e612 // V18 = greater(16, 4)
+	WORD $0x6e641e12 // V18 = select(16, 4)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V4.B16
 	WORD $0x6eace612 // V18 = greater(16, 12)
 	WORD $0x6e6c1e12 // V18 = select(16, 12)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V12.B16
+	WORD $0x6ea5e612 // V18 = greater(16, 5)
+	WORD $0x6e651e12 // V18 = select(16, 5)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V5.B16
 	WORD $0x6eade612 // V18 = greater(16, 13)
 	WORD $0x6e6d1e12 // V18 = select(16, 13)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V13.B16
+	WORD $0x6ea6e612 // V18 = greater(16, 6)
+	WORD $0x6e661e12 // V18 = select(16, 6)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V6.B16
 	WORD $0x6eaee612 // V18 = greater(16, 14)
 	WORD $0x6e6e1e12 // V18 = select(16, 14)
 	VMOV V18.B16, V19.B16
 	WORD $0x6eb1e672 // V18 = greater(19, 17)
 	WORD $0x6e731e32 // V18 = select(17, 19)
 	VMOV V18.B16, V14.B16
+	WORD $0x6ea7e612 // V18 = greater(16, 7)
+	WORD $0x6e671e12 // V18 = select(16, 7)
+	VMOV V18.B16, V19.B16
+	WORD $0x6eb1e672 // V18 = greater(19, 17)
+	WORD $0x6e731e32 // V18 = select(17, 19)
+	VMOV V18.B16, V7.B16
 	WORD $0x6eafe612 // V18 = greater(16, 15)
 	WORD $0x6e6f1e12 // V18 = select(16, 15)
 	VMOV V18.B16, V16.B16
 	WORD $0x6eb1e612 // V18 = greater(16, 17)
 	WORD $0x6e701e32 // V18 = select(17, 16)
 	VMOV V18.B16, V15.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F0, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F1, 16(R16)
+	FMOVQ F8, 16(R16)
 	MOVW 16(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F1, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F9, 16(R16)
+	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F3, 16(R16)
-	MOVW 28(R0), R3
+	FMOVQ F10, 16(R16)
+	MOVW 40(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F3, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F11, 16(R16)
+	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F4, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F5, 16(R16)
-	MOVW 40(R0), R3
+	FMOVQ F12, 16(R16)
+	MOVW 64(R0), R3
+	ADD R3<<2, R2, R16
+	FMOVQ F5, 0(R16)
+	ADD R3<<2, R2, R16
+	FMOVQ F13, 16(R16)
+	MOVW 76(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F6, 0(R16)
 	ADD R3<<2, R2, R16
-	FMOVQ F7, 16(R16)
-	MOVW 52(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F8, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F9, 16(R16)
-	MOVW 64(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F10, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F11, 16(R16)
-	MOVW 76(R0), R3
-	ADD R3<<2, R2, R16
-	FMOVQ F12, 0(R16)
-	ADD R3<<2, R2, R16
-	FMOVQ F13, 16(R16)
+	FMOVQ F14, 16(R16)
 	MOVW 88(R0), R3
 	ADD R3<<2, R2, R16
-	FMOVQ F14, 0(R16)
+	FMOVQ F7, 0(R16)
 	ADD R3<<2, R2, R16
 	FMOVQ F15, 16(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -17542,62 +18014,17 @@ l8:
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
 	TBZ $1, R2, 6(PC)
-	FMOVD F1, (R16)
+	FMOVD F8, (R16)
 	TBZ $0, R2, 7(PC)
 	ADD $8, R16, R17
-	VST1 V1.S[2], (R17)
+	VST1 V8.S[2], (R17)
 	B 4(PC)
-	FMOVS F1, (R16)
+	FMOVS F8, (R16)
 	B 2(PC)
-	FMOVQ F1, (R16)
+	FMOVQ F8, (R16)
 	MOVW 16(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F2, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F3, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V3.S[2], (R17)
-	B 4(PC)
-	FMOVS F3, (R16)
-	B 2(PC)
-	FMOVQ F3, (R16)
-	MOVW 28(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F4, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F5, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V5.S[2], (R17)
-	B 4(PC)
-	FMOVS F5, (R16)
-	B 2(PC)
-	FMOVQ F5, (R16)
-	MOVW 40(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F6, 0(R16)
-	ADD R4<<2, R3, R16
-	ADD $16, R16, R16
-	TBNZ $2, R2, 9(PC)
-	TBZ $1, R2, 6(PC)
-	FMOVD F7, (R16)
-	TBZ $0, R2, 7(PC)
-	ADD $8, R16, R17
-	VST1 V7.S[2], (R17)
-	B 4(PC)
-	FMOVS F7, (R16)
-	B 2(PC)
-	FMOVQ F7, (R16)
-	MOVW 52(R0), R4
-	ADD R4<<2, R3, R16
-	FMOVQ F8, 0(R16)
+	FMOVQ F1, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -17610,9 +18037,24 @@ l8:
 	FMOVS F9, (R16)
 	B 2(PC)
 	FMOVQ F9, (R16)
-	MOVW 64(R0), R4
+	MOVW 28(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F10, 0(R16)
+	FMOVQ F2, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F10, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V10.S[2], (R17)
+	B 4(PC)
+	FMOVS F10, (R16)
+	B 2(PC)
+	FMOVQ F10, (R16)
+	MOVW 40(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F3, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -17625,9 +18067,24 @@ l8:
 	FMOVS F11, (R16)
 	B 2(PC)
 	FMOVQ F11, (R16)
-	MOVW 76(R0), R4
+	MOVW 52(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F12, 0(R16)
+	FMOVQ F4, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F12, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V12.S[2], (R17)
+	B 4(PC)
+	FMOVS F12, (R16)
+	B 2(PC)
+	FMOVQ F12, (R16)
+	MOVW 64(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F5, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -17640,9 +18097,24 @@ l8:
 	FMOVS F13, (R16)
 	B 2(PC)
 	FMOVQ F13, (R16)
+	MOVW 76(R0), R4
+	ADD R4<<2, R3, R16
+	FMOVQ F6, 0(R16)
+	ADD R4<<2, R3, R16
+	ADD $16, R16, R16
+	TBNZ $2, R2, 9(PC)
+	TBZ $1, R2, 6(PC)
+	FMOVD F14, (R16)
+	TBZ $0, R2, 7(PC)
+	ADD $8, R16, R17
+	VST1 V14.S[2], (R17)
+	B 4(PC)
+	FMOVS F14, (R16)
+	B 2(PC)
+	FMOVQ F14, (R16)
 	MOVW 88(R0), R4
 	ADD R4<<2, R3, R16
-	FMOVQ F14, 0(R16)
+	FMOVQ F7, 0(R16)
 	ADD R4<<2, R3, R16
 	ADD $16, R16, R16
 	TBNZ $2, R2, 9(PC)
@@ -17655,7 +18127,7 @@ l8:
 	FMOVS F15, (R16)
 	B 2(PC)
 	FMOVQ F15, (R16)
-l7:
+l8:
 	ADD $96, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -17806,6 +18278,10 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -17818,6 +18294,7 @@ l2:
 	FMOVS (R16), F1
 	B 2(PC)
 	FMOVQ (R16), F1
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -17830,8 +18307,8 @@ l2:
 	MOVD R5, R5
 	MOVD depth+64(FP), R6
 	CMP $1, R6
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 0(R3), R7
 	ADD R7<<2, R4, R16
 	TBNZ $2, R5, 9(PC)
@@ -17870,11 +18347,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R6, R6
 	CMP $1, R6
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -17904,9 +18381,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F2
 	WORD $0x4e22d421 // V1 = add(1, 2)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V2.S4
 	MOVWU high+92(FP), R16
@@ -17923,10 +18400,10 @@ l5:
 	WORD $0x6ea3e444 // V4 = greater(2, 3)
 	WORD $0x6e621c64 // V4 = select(3, 2)
 	VMOV V4.B16, V1.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -17934,8 +18411,8 @@ l6:
 	MOVW 16(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F1, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -17963,7 +18440,7 @@ l8:
 	FMOVS F1, (R16)
 	B 2(PC)
 	FMOVQ F1, (R16)
-l7:
+l8:
 	ADD $24, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -17993,6 +18470,11 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -18017,6 +18499,7 @@ l2:
 	FMOVS (R16), F2
 	B 2(PC)
 	FMOVQ (R16), F2
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -18032,8 +18515,8 @@ l2:
 	MOVD R6, R6
 	MOVD depth+64(FP), R7
 	CMP $1, R7
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 0(R3), R8
 	ADD R8<<2, R4, R16
 	TBNZ $2, R6, 9(PC)
@@ -18089,11 +18572,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R7, R7
 	CMP $1, R7
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -18136,9 +18619,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F3
 	WORD $0x4e23d442 // V2 = add(2, 3)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V3.S4
 	MOVWU high+92(FP), R16
@@ -18161,10 +18644,10 @@ l5:
 	WORD $0x6ea4e465 // V5 = greater(3, 4)
 	WORD $0x6e631c85 // V5 = select(4, 3)
 	VMOV V5.B16, V2.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -18175,8 +18658,8 @@ l6:
 	MOVW 28(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F2, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -18216,7 +18699,7 @@ l8:
 	FMOVS F2, (R16)
 	B 2(PC)
 	FMOVQ F2, (R16)
-l7:
+l8:
 	ADD $36, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -18246,6 +18729,12 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -18282,6 +18771,7 @@ l2:
 	FMOVS (R16), F3
 	B 2(PC)
 	FMOVQ (R16), F3
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -18300,8 +18790,8 @@ l2:
 	MOVD R7, R7
 	MOVD depth+64(FP), R8
 	CMP $1, R8
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 0(R3), R9
 	ADD R9<<2, R4, R16
 	TBNZ $2, R7, 9(PC)
@@ -18374,11 +18864,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -18434,9 +18924,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F4
 	WORD $0x4e24d463 // V3 = add(3, 4)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V4.S4
 	MOVWU high+92(FP), R16
@@ -18465,10 +18955,10 @@ l5:
 	WORD $0x6ea5e486 // V6 = greater(4, 5)
 	WORD $0x6e641ca6 // V6 = select(5, 4)
 	VMOV V6.B16, V3.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -18482,8 +18972,8 @@ l6:
 	MOVW 40(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F3, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -18535,7 +19025,7 @@ l8:
 	FMOVS F3, (R16)
 	B 2(PC)
 	FMOVQ F3, (R16)
-l7:
+l8:
 	ADD $48, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -18565,6 +19055,13 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -18613,6 +19110,7 @@ l2:
 	FMOVS (R16), F4
 	B 2(PC)
 	FMOVQ (R16), F4
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -18634,8 +19132,8 @@ l2:
 	MOVD R8, R8
 	MOVD depth+64(FP), R9
 	CMP $1, R9
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 0(R3), R10
 	ADD R10<<2, R4, R16
 	TBNZ $2, R8, 9(PC)
@@ -18725,11 +19223,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -18798,9 +19296,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F5
 	WORD $0x4e25d484 // V4 = add(4, 5)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V5.S4
 	MOVWU high+92(FP), R16
@@ -18835,10 +19333,10 @@ l5:
 	WORD $0x6ea6e4a7 // V7 = greater(5, 6)
 	WORD $0x6e651cc7 // V7 = select(6, 5)
 	VMOV V7.B16, V4.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -18855,8 +19353,8 @@ l6:
 	MOVW 52(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F4, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -18920,7 +19418,7 @@ l8:
 	FMOVS F4, (R16)
 	B 2(PC)
 	FMOVQ F4, (R16)
-l7:
+l8:
 	ADD $60, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -18950,6 +19448,14 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -19010,6 +19516,7 @@ l2:
 	FMOVS (R16), F5
 	B 2(PC)
 	FMOVQ (R16), F5
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -19034,8 +19541,8 @@ l2:
 	MOVD R9, R9
 	MOVD depth+64(FP), R10
 	CMP $1, R10
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 0(R3), R11
 	ADD R11<<2, R4, R16
 	TBNZ $2, R9, 9(PC)
@@ -19142,11 +19649,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -19228,9 +19735,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F6
 	WORD $0x4e26d4a5 // V5 = add(5, 6)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V6.S4
 	MOVWU high+92(FP), R16
@@ -19271,10 +19778,10 @@ l5:
 	WORD $0x6ea7e4c8 // V8 = greater(6, 7)
 	WORD $0x6e661ce8 // V8 = select(7, 6)
 	VMOV V8.B16, V5.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -19294,8 +19801,8 @@ l6:
 	MOVW 64(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F5, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -19371,7 +19878,7 @@ l8:
 	FMOVS F5, (R16)
 	B 2(PC)
 	FMOVQ F5, (R16)
-l7:
+l8:
 	ADD $72, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -19401,6 +19908,15 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -19473,6 +19989,7 @@ l2:
 	FMOVS (R16), F6
 	B 2(PC)
 	FMOVQ (R16), F6
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -19500,8 +20017,8 @@ l2:
 	MOVD R10, R10
 	MOVD depth+64(FP), R11
 	CMP $1, R11
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 0(R3), R12
 	ADD R12<<2, R4, R16
 	TBNZ $2, R10, 9(PC)
@@ -19625,11 +20142,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R11, R11
 	CMP $1, R11
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -19724,9 +20241,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F7
 	WORD $0x4e27d4c6 // V6 = add(6, 7)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V7.S4
 	MOVWU high+92(FP), R16
@@ -19773,10 +20290,10 @@ l5:
 	WORD $0x6ea8e4e9 // V9 = greater(7, 8)
 	WORD $0x6e671d09 // V9 = select(8, 7)
 	VMOV V9.B16, V6.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -19799,8 +20316,8 @@ l6:
 	MOVW 76(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F6, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -19888,7 +20405,7 @@ l8:
 	FMOVS F6, (R16)
 	B 2(PC)
 	FMOVQ F6, (R16)
-l7:
+l8:
 	ADD $84, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1
@@ -19918,6 +20435,16 @@ l2:
 	FMOVS (R16), F0
 	B 2(PC)
 	FMOVQ (R16), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVW 20(R0), R4
+	CMP $1, R4
+	BLT l3
 	MOVW 20(R0), R4
 	ADD R4<<2, R2, R16
 	TBNZ $2, R3, 9(PC)
@@ -20002,6 +20529,7 @@ l2:
 	FMOVS (R16), F7
 	B 2(PC)
 	FMOVQ (R16), F7
+l3:
 	MOVD a+8(FP), R2
 	MOVW 0(R0), R3
 	ADD R3<<2, R2, R16
@@ -20032,8 +20560,8 @@ l2:
 	MOVD R11, R11
 	MOVD depth+64(FP), R12
 	CMP $1, R12
-	BLT l3
-l4:
+	BLT l4
+l5:
 	MOVW 0(R3), R13
 	ADD R13<<2, R4, R16
 	TBNZ $2, R11, 9(PC)
@@ -20174,11 +20702,11 @@ l4:
 	ADD $8, R3, R3
 	ADD $-1, R12, R12
 	CMP $1, R12
-	BGE l4
-l3:
+	BGE l5
+l4:
 	MOVD finish+80(FP), R2
 	CMP $2, R2
-	BLT l5
+	BLT l6
 	MOVD tail+72(FP), R3
 	MOVD R3, R3
 	MOVD residual+32(FP), R4
@@ -20286,9 +20814,9 @@ l3:
 	B 2(PC)
 	FMOVQ (R16), F8
 	WORD $0x4e28d4e7 // V7 = add(7, 8)
-l5:
+l6:
 	CMP $1, R2
-	BLT l6
+	BLT l7
 	MOVWU low+88(FP), R16
 	VDUP R16, V8.S4
 	MOVWU high+92(FP), R16
@@ -20341,10 +20869,10 @@ l5:
 	WORD $0x6ea9e50a // V10 = greater(8, 9)
 	WORD $0x6e681d2a // V10 = select(9, 8)
 	VMOV V10.B16, V7.B16
-l6:
+l7:
 	MOVD tail+72(FP), R2
 	CMP $4, R2
-	BLT l8
+	BLT l9
 	MOVD c+0(FP), R2
 	MOVW 4(R0), R3
 	ADD R3<<2, R2, R16
@@ -20370,8 +20898,8 @@ l6:
 	MOVW 88(R0), R3
 	ADD R3<<2, R2, R16
 	FMOVQ F7, 0(R16)
-	B l7
-l8:
+	B l8
+l9:
 	MOVD tail+72(FP), R2
 	MOVD R2, R2
 	MOVD c+0(FP), R3
@@ -20471,7 +20999,7 @@ l8:
 	FMOVS F7, (R16)
 	B 2(PC)
 	FMOVQ F7, (R16)
-l7:
+l8:
 	ADD $96, R0, R0
 	ADD $-1, R1, R1
 	CMP $1, R1

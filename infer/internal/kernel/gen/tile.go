@@ -19,7 +19,7 @@ each column n of Vectors vectors, the last of which has tail lanes:
 	if finish >= 1 { sum = min(high, max(low, sum)) }
 	c[row.c+n] = sum
 
-It reads b in whole vectors.`,
+It reads b in whole vectors. row.start must be 0 in every row, or else increasing.`,
 		Params: tileParams,
 		Tiles:  tilesUpTo(4),
 		Body:   func(m *vm.Machine) { tile(m, outerProduct) },
@@ -83,11 +83,23 @@ func tile(m *vm.Machine, sum func(m *vm.Machine, t *block, loop func(body func()
 	m.CountDown(m.IntArg("tiles"), 1, func() {
 		t := &block{sums: make([][]vm.Vec, m.Rows)}
 		start, spans := m.PtrArg("start"), rowSpans(m)
-		for r := range t.sums {
-			offset := field(r, rowStart)
-			for v, span := range spans {
-				t.sums[r] = append(t.sums[r], span.Load(start.Index(offset, v*m.Lanes)))
+		offset := field(0, rowStart)
+		for v, span := range spans {
+			first := span.Load(start.Index(offset, v*m.Lanes))
+			for r := 1; r < m.Rows; r++ {
+				t.sums[r] = append(t.sums[r], m.Copy(first))
 			}
+			t.sums[0] = append(t.sums[0], first)
+		}
+		if m.Rows > 1 {
+			m.IfAtLeast(field(1, rowStart), 1, func() {
+				for r := 1; r < m.Rows; r++ {
+					offset := field(r, rowStart)
+					for v, span := range spans {
+						m.Set(t.sums[r][v], span.Load(start.Index(offset, v*m.Lanes)))
+					}
+				}
+			})
 		}
 		a := m.PtrArg("a")
 		for r := range t.sums {
