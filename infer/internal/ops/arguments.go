@@ -92,6 +92,8 @@ func (p *Plan) axes(list []int, rank int) []int {
 }
 
 // sequence returns from, from+1, ..., to-1.
+//
+//go:noinline
 func sequence(from, to int) []int {
 	s := make([]int, to-from)
 	for i := range s {
@@ -101,14 +103,20 @@ func sequence(from, to int) []int {
 }
 
 // with returns a copy of shape in which one axis is replaced by the given ones.
+//
+//go:noinline
 func with(shape []int, axis int, lengths ...int) []int {
 	return slices.Concat(shape[:axis], lengths, shape[axis+1:])
 }
 
 // ones returns a shape of n axes of length 1.
+//
+//go:noinline
 func ones(n int) []int { return slices.Repeat([]int{1}, n) }
 
 // pick returns the elements of s at the given indices.
+//
+//go:noinline
 func pick(s, indices []int) []int {
 	picked := make([]int, len(indices))
 	for i, index := range indices {

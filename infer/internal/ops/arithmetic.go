@@ -10,15 +10,15 @@ import (
 
 func init() {
 	for _, op := range []string{"Add", "Sub", "Mul", "Div"} {
-		register(op, func(n *Node) Planner { return binary(n, op, Numbers).broadcasting })
+		register(op, widening(func(n *Node) Planner { return binary(n, op).broadcasting }))
 	}
 	register("Max", buildVariadic("Max"))
 	register("Min", buildVariadic("Min"))
 	register("Sum", buildVariadic("Add"))
 	register("Mean", buildMean)
-	register("Mod", buildMod)
-	register("Pow", buildPow)
-	register("PRelu", buildPRelu)
+	register("Mod", widening(buildMod))
+	register("Pow", widening(buildPow))
+	register("PRelu", widening(buildPRelu))
 }
 
 var zips = map[string]kernel.Zip{
@@ -27,14 +27,13 @@ var zips = map[string]kernel.Zip{
 }
 
 // binary declares two inputs and an output of one type, and returns the loop for op on that type.
-func binary(n *Node, op string, allowed Types) block {
-	t := n.alike(2, allowed)
+func binary(n *Node, op string) block {
+	t := n.alike(2, Numbers)
 	n.Outputs(t)
 	if zip := zips[op]; t == tensor.Float32 && zip != nil {
 		return zipping(zip)
 	}
-	return byNumber(t, arithmetic[float32], arithmetic[float64], arithmetic[int64],
-		arithmetic[int32], arithmetic[int8], arithmetic[uint8])(op)
+	return byWide(t, arithmetic[float32], arithmetic[float64], arithmetic[int64])(op)
 }
 
 func arithmetic[T tensor.Number](op string) block { return pairwise(operation[T](op)) }
@@ -108,10 +107,12 @@ func leak[T tensor.Number](x, slope T) T {
 }
 
 // buildVariadic folds a binary operator over any number of inputs, from the left.
+//
+//go:noinline
 func buildVariadic(op string) Builder {
-	return func(n *Node) Planner {
+	return widening(func(n *Node) Planner {
 		if n.NumInputs() == 2 {
-			return binary(n, op, Numbers).broadcasting
+			return binary(n, op).broadcasting
 		}
 		n.Outputs(n.alike(n.NumInputs(), Numbers))
 		return func(p *Plan) Kernel {
@@ -121,7 +122,7 @@ func buildVariadic(op string) Builder {
 			}
 			return p.Return(y)
 		}
-	}
+	})
 }
 
 func buildMean(n *Node) Planner {
@@ -133,13 +134,13 @@ func buildMean(n *Node) Planner {
 
 func buildMod(n *Node) Planner {
 	if n.Bool("fmod", false) {
-		return binary(n, "Rem", Numbers).broadcasting
+		return binary(n, "Rem").broadcasting
 	}
-	return binary(n, "Mod", Numbers).broadcasting
+	return binary(n, "Mod").broadcasting
 }
 
 func buildPRelu(n *Node) Planner {
-	loop := binary(n, "PRelu", Numbers)
+	loop := binary(n, "PRelu")
 	return func(p *Plan) Kernel {
 		p.fitting(p.In[1], p.Shape(0))
 		return loop.broadcasting(p)
@@ -158,7 +159,7 @@ func buildPow(n *Node) Planner {
 		}
 	}
 	if t == exponent {
-		return binary(n, "Pow", Numbers).broadcasting
+		return binary(n, "Pow").broadcasting
 	}
 	common := tensor.Float64
 	if Ints.Has(t) && Ints.Has(exponent) {

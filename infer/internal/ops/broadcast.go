@@ -60,6 +60,8 @@ func (b block) broadcasting(p *Plan) Kernel {
 }
 
 // pairwise returns the block that applies f to each pair of elements.
+//
+//go:noinline
 func pairwise[T, R any](f func(a, b T) R) block {
 	return func(c *Call, loop *strided.Loop, at strided.Offsets, rows, cols int) {
 		y, a, b := elements[R](c.Out[0]), elements[T](c.In[0]), elements[T](c.In[1])

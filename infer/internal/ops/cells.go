@@ -70,6 +70,11 @@ func readSquashes(n *Node, defaults []string, directions int) [][]squash {
 	return slices.Collect(slices.Chunk(all, len(defaults)))
 }
 
+func scaleAndAdd(x, scale, addend []float32) {
+	row := func(s []float32) kernel.Matrix { return kernel.Matrix{Data: s, Step: 1} }
+	kernel.Affine(x, row(x), row(scale), row(addend), 1, len(x))
+}
+
 func rnnCell(*Node) cell {
 	return cell{gates: 1, states: 1, activations: []string{"Tanh"}, advance: func(r cellRow) {
 		r.squashes[0].gate(r.gates, r.input)
@@ -88,13 +93,12 @@ func gruCell(n *Node) cell {
 		}
 		r.squashes[1].gate(candidate, r.input[2*size:])
 		kernel.ZipSub.Apply(r.h, r.h, candidate)
-		kernel.ZipMul.Apply(r.h, r.h, r.gates)
-		kernel.ZipAdd.Apply(r.h, r.h, candidate)
+		scaleAndAdd(r.h, r.gates, candidate)
 	}}
 }
 
 // reset activates a GRU's first two gates, and leaves the reset state in spare.
-func (r cellRow) reset() {
+func (r *cellRow) reset() {
 	r.squashes[0].gate(r.gates, r.input)
 	kernel.ZipMul.Apply(r.spare, r.h, r.gates[len(r.h):])
 }
@@ -118,9 +122,8 @@ func lstmCell(n *Node) cell {
 				forget[i] = 1 - v
 			}
 		}
-		kernel.ZipMul.Apply(r.c, r.c, forget)
 		kernel.ZipMul.Apply(candidate, candidate, in)
-		kernel.ZipAdd.Apply(r.c, r.c, candidate)
+		scaleAndAdd(r.c, forget, candidate)
 		if r.peepholes != nil {
 			r.peep(1)
 		}
@@ -130,7 +133,7 @@ func lstmCell(n *Node) cell {
 }
 
 // peep activates one of an LSTM's gates, which also sees the cell state.
-func (r cellRow) peep(i int) {
+func (r *cellRow) peep(i int) {
 	start := i * len(r.h)
 	gate := r.gates[start:][:len(r.h)]
 	kernel.ZipMul.Apply(r.spare, r.c, r.peepholes[start:])

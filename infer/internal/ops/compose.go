@@ -6,8 +6,13 @@ import (
 )
 
 // This file is the shorthand in which rare operators are composed from common ones.
+//
+// Here and in the families, go:noinline marks load-time helpers whose inlined copies would add
+// hundreds of kilobytes to every program that imports infer.
 
 // do applies an operator that needs no attributes.
+//
+//go:noinline
 func (p *Plan) do(op string, inputs ...*Operand) *Operand { return p.Apply(op, nil, inputs...) }
 
 // step is the internal operator behind Plan.step. It has the type of its first input.
@@ -50,12 +55,18 @@ func (p *Plan) number(t tensor.Type, value float64) *Operand {
 }
 
 // list returns a constant list of int64.
+//
+//go:noinline
 func list(values ...int) *Operand { return Known(tensor.FromInts(values...)) }
 
 // indices returns the int64 list 0, 1, ..., n-1.
+//
+//go:noinline
 func (p *Plan) indices(n int) *Operand { return p.do("Range", list(0), list(n), list(1)) }
 
 // byConstant applies a binary operator to x and a constant.
+//
+//go:noinline
 func (p *Plan) byConstant(op string, x *Operand, value float64) *Operand {
 	return p.do(op, x, p.number(x.Type, value))
 }
@@ -68,6 +79,8 @@ func (p *Plan) cast(x *Operand, to tensor.Type) *Operand {
 }
 
 // along applies an operator whose one attribute is an axis.
+//
+//go:noinline
 func (p *Plan) along(op string, axis int, inputs ...*Operand) *Operand {
 	return p.Apply(op, graph.Attrs{"axis": axis}, inputs...)
 }

@@ -3,18 +3,18 @@ package ops
 import "github.com/moot/moot/infer/internal/tensor"
 
 func init() {
-	register("CumSum", buildCumulative("Add"))
-	register("CumProd", buildCumulative("Mul"))
+	register("CumSum", widening(buildCumulative("Add")))
+	register("CumProd", widening(buildCumulative("Mul")))
 }
 
+//go:noinline
 func buildCumulative(op string) Builder {
 	return func(n *Node) Planner {
 		t := n.Input(0, Numbers)
 		n.Input(1, Indices)
 		n.Outputs(t)
 		exclusive, reverse := n.Bool("exclusive", false), n.Bool("reverse", false)
-		accumulator := byNumber(t, accumulator[float32], accumulator[float64], accumulator[int64],
-			accumulator[int32], accumulator[int8], accumulator[uint8])
+		accumulator := byWide(t, accumulator[float32], accumulator[float64], accumulator[int64])
 		return func(p *Plan) Kernel {
 			outer, length, inner := around(p.Shape(0), p.Axis(p.intOr(1, 0), len(p.Shape(0))))
 			p.Output(0, p.Shape(0)...)

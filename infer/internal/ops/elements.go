@@ -20,6 +20,45 @@ func byNumber[F any](t tensor.Type, f32, f64, i64, i32, i8, u8 F) F {
 	}
 }
 
+// narrow types are computed as int64, which gives the same results from half as much machine code.
+const narrow = Any &^ Floats &^ (1 << tensor.Int64)
+
+// byWide is byNumber for an operator that widens the narrow types.
+func byWide[F any](t tensor.Type, f32, f64, i64 F) F {
+	return byNumber(t, f32, f64, i64, i64, i64, i64)
+}
+
+// widened returns x, as int64 if its type is narrow.
+func (p *Plan) widened(x *Operand) *Operand {
+	if x != nil && narrow.Has(x.Type) {
+		return p.cast(x, tensor.Int64)
+	}
+	return x
+}
+
+// widening makes an operator apply itself to int64 when its first input's type is narrow.
+//
+//go:noinline
+func widening(build Builder) Builder {
+	return func(n *Node) Planner {
+		planner, node := build(n), n.node
+		if x := node.Input(0); x == nil || !narrow.Has(x.Type) {
+			return planner
+		}
+		return func(p *Plan) Kernel {
+			inputs := make([]*Operand, len(p.In))
+			for i, x := range p.In {
+				inputs[i] = p.widened(x)
+			}
+			outputs := p.ApplyN(len(p.Out), node.Op, node.Attrs, inputs...)
+			for i, y := range outputs {
+				outputs[i] = p.cast(y, p.Op.Types[i])
+			}
+			return p.Return(outputs...)
+		}
+	}
+}
+
 // byFloat is byNumber for a type in Floats.
 func byFloat[F any](t tensor.Type, f32, f64 F) F {
 	if t == tensor.Float32 {
@@ -42,6 +81,8 @@ func elements[T any](t tensor.Tensor) []T { return tensor.Cast[T](t.Bytes) }
 func isFloat[T tensor.Number]() bool { return T(1)/2 != 0 }
 
 // fill doubles what it has set, since copy uses vectors and a loop does not.
+//
+//go:noinline
 func fill[T any](s []T, value T) {
 	done := min(len(s), 16)
 	for i := range done {
@@ -60,6 +101,8 @@ const taskElements = 1 << 14
 type span func(c *Call, from, to, worker int)
 
 // spread returns a Kernel that shares n items, each touching about size elements, among the threads.
+//
+//go:noinline
 func spread(n, size int, work span) Kernel {
 	chunk := max(taskElements/max(size, 1), 1)
 	if n <= chunk {
@@ -70,6 +113,8 @@ func spread(n, size int, work span) Kernel {
 }
 
 // around returns the element counts before, along and after an axis.
+//
+//go:noinline
 func around(shape []int, axis int) (outer, n, inner int) {
 	return tensor.Count(shape[:axis]), shape[axis], tensor.Count(shape[axis+1:])
 }

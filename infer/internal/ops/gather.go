@@ -11,9 +11,9 @@ func init() {
 	register("Gather", buildGather)
 	register("GatherElements", buildGatherElements)
 	register("GatherND", buildGatherND)
-	register("Scatter", buildScatterElements)
-	register("ScatterElements", buildScatterElements)
-	register("ScatterND", buildScatterND)
+	register("Scatter", widening(buildScatterElements))
+	register("ScatterElements", widening(buildScatterElements))
+	register("ScatterND", widening(buildScatterND))
 	register("ReverseSequence", buildReverseSequence)
 }
 
@@ -136,10 +136,7 @@ func scattering(n *Node) func(p *Plan, rows *Operand, inner int) Kernel {
 	t := indexing(n)
 	n.Input(2, Only(t))
 	op := map[string]string{"add": "Add", "mul": "Mul", "max": "Max", "min": "Min"}[n.Choice("reduction", "none", "add", "mul", "max", "min")]
-	if t == tensor.Bool && op == "Add" {
-		op = "Max"
-	}
-	scatterer := byNumber(t, scatterer[float32], scatterer[float64], scatterer[int64], scatterer[int32], scatterer[int8], scatterer[uint8])
+	scatterer := byWide(t, scatterer[float32], scatterer[float64], scatterer[int64])
 	return func(p *Plan, rows *Operand, inner int) Kernel {
 		return p.Return(p.step(p.Shape(0), func(*Plan) Kernel { return scatterer(op, inner) }, p.In[0], rows, p.In[2]))
 	}

@@ -10,11 +10,11 @@ import (
 
 func init() {
 	for _, op := range []string{"Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"} {
-		register(op, buildComparison(op))
+		register(op, widening(buildComparison(op)))
 	}
 	for _, op := range []string{"And", "Or", "Xor"} {
 		register(op, buildBitwise(op, Only(tensor.Bool)))
-		register("Bitwise"+op, buildBitwise(op, Ints))
+		register("Bitwise"+op, widening(buildBitwise(op, Ints)))
 	}
 	register("BitShift", func(n *Node) Planner {
 		n.Require(n.Has("direction"), "attribute direction is missing")
@@ -30,8 +30,7 @@ func init() {
 func buildComparison(op string) Builder {
 	return func(n *Node) Planner {
 		n.Outputs(tensor.Bool)
-		return byNumber(n.alike(2, Any), comparison[float32], comparison[float64], comparison[int64],
-			comparison[int32], comparison[int8], comparison[uint8])(op).broadcasting
+		return byWide(n.alike(2, Any), comparison[float32], comparison[float64], comparison[int64])(op).broadcasting
 	}
 }
 
@@ -50,11 +49,15 @@ func comparison[T tensor.Number](op string) block {
 	}
 }
 
+//go:noinline
 func buildBitwise(op string, allowed Types) Builder {
 	return func(n *Node) Planner {
 		t := n.alike(2, allowed)
 		n.Outputs(t)
-		return byWord(t, bitwise[uint8], bitwise[uint32], bitwise[uint64])(op).broadcasting
+		if t.Size() == 1 {
+			return bitwise[uint8](op).broadcasting
+		}
+		return bitwise[uint64](op).broadcasting
 	}
 }
 
@@ -74,6 +77,8 @@ func bitwise[T word](op string) block {
 }
 
 // buildInversion flips every bit: -1 is all ones as an integer, and true as a boolean.
+//
+//go:noinline
 func buildInversion(xor string, allowed Types) Builder {
 	return func(n *Node) Planner {
 		t := n.Input(0, allowed)

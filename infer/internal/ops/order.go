@@ -10,14 +10,15 @@ import (
 
 // These operators find the largest or smallest elements. Of equal ones, the first comes first.
 func init() {
-	register("ArgMax", buildArg(true))
-	register("ArgMin", buildArg(false))
-	register("TopK", buildTopK)
+	register("ArgMax", widening(buildArg(true)))
+	register("ArgMin", widening(buildArg(false)))
+	register("TopK", widening(buildTopK))
 }
 
+//go:noinline
 func buildArg(largest bool) Builder {
 	return func(n *Node) Planner {
-		finder := byNumber(n.Input(0, Numbers), finder[float32], finder[float64], finder[int64], finder[int32], finder[int8], finder[uint8])
+		finder := byWide(n.Input(0, Numbers), finder[float32], finder[float64], finder[int64])
 		n.Outputs(tensor.Int64)
 		given, keep, last := n.Int("axis", 0), n.Bool("keepdims", true), n.Bool("select_last_index", false)
 		return func(p *Plan) Kernel {
@@ -95,11 +96,12 @@ func buildTopK(n *Node) Planner {
 	given, largest, fixed := n.Int("axis", -1), n.Bool("largest", true), 0
 	n.Ignore("sorted") // The result is always sorted.
 	if n.Opset < 10 {
+		n.Input(0, Floats)
 		fixed = RequiredAttr[int](n, "k")
 	} else {
 		n.Input(1, Indices)
 	}
-	selector := byNumber(t, selector[float32], selector[float64], selector[int64], selector[int32], selector[int8], selector[uint8])
+	selector := byWide(t, selector[float32], selector[float64], selector[int64])
 	return func(p *Plan) Kernel {
 		axis, k := p.Axis(given, len(p.Shape(0))), p.intOr(1, fixed)
 		outer, length, inner := around(p.Shape(0), axis)

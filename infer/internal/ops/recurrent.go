@@ -32,6 +32,7 @@ type recurrence struct {
 	packed   [2]*gateWeights // W and R, if they are constants
 }
 
+//go:noinline
 func buildRecurrent(newCell func(*Node) cell) Builder {
 	return func(n *Node) Planner {
 		t := n.alike(3, Only(tensor.Float32))
@@ -201,7 +202,8 @@ func (u *unrolled) plan(p *Plan) Kernel {
 
 func (u *unrolled) run(c *Call, d, first, rows int, room []float32) {
 	h, width := u.hidden, u.gates*u.hidden
-	output := func(t int) []float32 { return Out[float32](c, 0)[((t*len(u.backward)+d)*u.batch+first)*h:][:rows*h] }
+	projected, all := In[float32](c, recurrentX), Out[float32](c, 0)
+	output := func(t int) []float32 { return all[((t*len(u.backward)+d)*u.batch+first)*h:][:rows*h] }
 	var states [2][]float32
 	for i := range u.states {
 		states[i] = output(u.steps + i)
@@ -228,31 +230,31 @@ func (u *unrolled) run(c *Call, d, first, rows int, room []float32) {
 		if u.backward[d] {
 			t = u.steps - 1 - step
 		}
-		inputs, y := In[float32](c, recurrentX)[((d*u.steps+t)*u.batch+first)*width:], output(t)
-		visit := func(b int) cellRow {
+		inputs, y := projected[((d*u.steps+t)*u.batch+first)*width:], output(t)
+		moveTo := func(b int) {
 			row.input, row.gates, row.h = inputs[b*width:][:width], gates[b*early:][:early], states[0][b*h:][:h]
 			if row.spare, row.late = spare[b*h:][:h], late[b*h:][:h]; u.states > 1 {
 				row.c = states[1][b*h:][:h]
 			}
-			return row
 		}
 		multiply(0, gates, states[0], bias)
 		if u.resetsFirst {
 			for b := range rows {
-				visit(b).reset()
+				moveTo(b)
+				row.reset()
 			}
 			multiply(1, late, spare, bias[early:])
 		}
 		for b := range rows {
-			if lengths != nil && t >= sequenceLength(lengths[first+b], u.steps) {
+			if moveTo(b); lengths != nil && t >= sequenceLength(lengths[first+b], u.steps) {
 				clear(y[b*h:][:h])
 				if lengths[first+b] == 0 { // As in ONNX Runtime, an empty sequence ends in zeros.
-					clear(visit(b).h)
+					clear(row.h)
 					clear(row.c)
 				}
 				continue
 			}
-			u.advance(visit(b))
+			u.advance(row)
 			copy(y[b*h:], row.h)
 		}
 	}

@@ -28,6 +28,8 @@ func init() {
 }
 
 // builder takes the opset in which the axes became an input.
+//
+//go:noinline
 func (r reducer) builder(opset int, allowed Types) Builder {
 	return func(n *Node) Planner {
 		n.Outputs(n.Input(0, allowed))
@@ -68,6 +70,8 @@ func reduceLogSumExp(p *Plan, x *Operand, axes []int) *Operand {
 
 // folding reduces with a binary operator, one run of adjacent axes at a time, the last run first.
 // The runs do not depend on any axis's length, so neither does the order of the arithmetic.
+//
+//go:noinline
 func folding(op string) reducer {
 	return func(p *Plan, x *Operand, axes []int) *Operand {
 		for end := len(x.Shape); end > 0; end-- {
@@ -92,16 +96,19 @@ func (p *Plan) fold(op string, x *Operand, start, end int) *Operand {
 		return x
 	case n == 0 && x.Type == tensor.Bool:
 		return p.expand(Known(tensor.Scalar(op == "Min")), shape)
+	case n == 0: // The cast takes an infinity to the end of an integer's range.
+		return p.expand(p.number(x.Type, neutral[float64](op)), shape)
+	case narrow.Has(x.Type):
+		return p.cast(p.fold(op, p.widened(x), start, end), x.Type)
 	}
 	return p.step(shape, func(q *Plan) Kernel {
-		if f := vectorFolds[op]; f != nil && x.Type == tensor.Float32 && n > 0 {
+		if f := vectorFolds[op]; f != nil && x.Type == tensor.Float32 {
 			if end == len(shape) {
 				return foldRows(q, f, n)
 			}
 			return foldColumns(q, f, n, inner)
 		}
-		return spread(q.Out[0].Len(), n, byNumber(x.Type, folder[float32], folder[float64], folder[int64],
-			folder[int32], folder[int8], folder[uint8])(op, n, inner))
+		return spread(q.Out[0].Len(), n, byWide(x.Type, folder[float32], folder[float64], folder[int64])(op, n, inner))
 	}, x)
 }
 

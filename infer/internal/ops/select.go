@@ -70,13 +70,13 @@ func buildUnique(n *Node) Planner {
 	t := n.Input(0, Any)
 	n.Outputs(t, tensor.Int64, tensor.Int64, tensor.Int64)
 	input, sorted := axisOrFlat(n), n.Bool("sorted", true)
-	sortKeys := byNumber(t, sortKeys[float32], sortKeys[float64], sortKeys[int64], sortKeys[int32], sortKeys[int8], sortKeys[uint8])
+	sortKeys := byWide(t, sortKeys[float32], sortKeys[float64], sortKeys[int64])
 	return func(p *Plan) Kernel {
 		p.Value(0)
 		x, axis := input(p)
 		outer, count, inner := around(x.Shape, axis)
 		keys := p.zeros(tensor.Int64, x.Len())
-		sortKeys(tensor.Data[int64](keys), p.transpose(p.Reshape(x, outer, count, inner), 1, 0, 2).Tensor)
+		sortKeys(tensor.Data[int64](keys), p.transpose(p.Reshape(p.widened(x), outer, count, inner), 1, 0, 2).Tensor)
 		groups := groupEqualRows(p.table(count), tensor.Data[int64](keys), outer*inner)
 		if !sorted {
 			slices.SortFunc(groups, func(a, b []int) int { return a[0] - b[0] })

@@ -17,6 +17,8 @@ func init() {
 }
 
 // buildCosineWindow takes the weights of the harmonics, whose signs alternate.
+//
+//go:noinline
 func buildCosineWindow(weights ...float64) Builder {
 	return func(n *Node) Planner {
 		n.Input(0, Indices)

@@ -13,6 +13,8 @@ func init() {
 
 // buildAlongAxis declares an operator of the softmax kind. Before opset 13 these treat the
 // given axis and all later ones as one.
+//
+//go:noinline
 func buildAlongAxis(f func(p *Plan, x *Operand, axis int) *Operand) Builder {
 	return func(n *Node) Planner {
 		n.Outputs(n.Input(0, Floats))

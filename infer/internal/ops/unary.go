@@ -22,19 +22,14 @@ func init() {
 	}
 	register("Sin", func(n *Node) Planner { return floatMap(n, fmath.Sin, kernel.Sin) })
 	register("Cos", func(n *Node) Planner { return floatMap(n, fmath.Cos, kernel.Cos) })
-	for _, op := range []string{"Abs", "Neg", "Sign"} {
-		register(op, func(n *Node) Planner {
-			t := n.Input(0, Numbers)
-			n.Outputs(t)
-			if vector := vectorMap(op, 0, 0); t == tensor.Float32 && vector != nil {
-				return mappingFloat32(vector)
-			}
-			return byNumber(t, signed[float32], signed[float64], signed[int64], signed[int32], signed[int8], signed[uint8])(op)
-		})
-	}
+	register("Abs", buildSigned("Abs", math.Abs, func(x int64) int64 { return max(x, -x) }))
+	register("Neg", buildSigned("Neg", func(x float64) float64 { return -x }, func(x int64) int64 { return -x }))
+	register("Sign", buildSigned("Sign", sign, func(x int64) int64 { return min(max(x, -1), 1) }))
 }
 
 // mapping returns the Planner that applies f to the memory of runs of elements.
+//
+//go:noinline
 func mapping(f func(y, x []byte)) Planner {
 	return func(p *Plan) Kernel {
 		p.Output(0, p.Shape(0)...)
@@ -45,11 +40,14 @@ func mapping(f func(y, x []byte)) Planner {
 	}
 }
 
+//go:noinline
 func mappingFloat32(f func(y, x []float32)) Planner {
 	return mapping(func(y, x []byte) { f(tensor.Cast[float32](y), tensor.Cast[float32](x)) })
 }
 
 // vectorMap returns the named kernel with its parameters, or nil if there is none.
+//
+//go:noinline
 func vectorMap(name string, alpha, beta float32) func(y, x []float32) {
 	m := kernel.Maps[name]
 	if m == nil {
@@ -74,6 +72,8 @@ func viaFloat64[T float32 | float64](f func(float64) float64) Planner {
 }
 
 // each returns the Planner that applies f to every element.
+//
+//go:noinline
 func each[T tensor.Number](f func(T) T) Planner {
 	return mapping(func(yBytes, xBytes []byte) {
 		y := tensor.Cast[T](yBytes)
@@ -83,25 +83,24 @@ func each[T tensor.Number](f func(T) T) Planner {
 	})
 }
 
-func signed[T tensor.Number](op string) Planner {
-	switch op {
-	case "Abs":
-		return each(func(x T) T { return sign(x) * x })
-	case "Neg":
-		return each(func(x T) T { return -x })
-	default:
-		return each(sign[T])
-	}
+// buildSigned declares an operator that takes integers too.
+//
+//go:noinline
+func buildSigned(op string, ofFloat func(float64) float64, ofInt func(int64) int64) Builder {
+	return widening(func(n *Node) Planner {
+		t := n.Input(0, Numbers)
+		if Floats.Has(t) {
+			return floatMap(n, ofFloat, vectorMap(op, 0, 0))
+		}
+		n.Outputs(t)
+		return each(ofInt)
+	})
 }
 
 // sign keeps zeros and NaN as they are.
-func sign[T tensor.Number](x T) T {
-	one := T(1)
-	switch {
-	case x > 0:
-		return one
-	case x < 0:
-		return -one
+func sign(x float64) float64 {
+	if x == 0 || x != x {
+		return x
 	}
-	return x
+	return math.Copysign(1, x)
 }
