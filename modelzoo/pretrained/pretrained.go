@@ -23,7 +23,9 @@ type Model struct {
 
 // Models lists the shipped models by name.
 func Models() []Model {
-	return []Model{}
+	return []Model{
+		{"generator-gaussian", "emits the line between two Gaussian clusters in the plane", GeneratorGaussian},
+	}
 }
 
 // Lookup returns the file of the model with this name, with or without [Prefix].

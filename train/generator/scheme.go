@@ -18,6 +18,10 @@ import (
 var Scheme = train.Scheme[Settings]{
 	Name:  "generator",
 	Short: "Train a network that reads a data set and emits its classifier",
+	Long: `Train a network that reads a data set and emits its classifier.
+
+The defaults shown are those of the gaussian and line tasks. --task tables has
+its own, and takes none of the flags from --network to --samples.`,
 	Example: `  moot train generator --task gaussian --out runs/generator
   moot train generator --task line --network set --method supervised --out runs/line
   moot train generator --task tables --out runs/tables`,

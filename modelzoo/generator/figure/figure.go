@@ -105,8 +105,17 @@ func newPanel(task generator.Task) (*panel, error) {
 	for _, axis := range []*plot.Axis{x, y} {
 		centre := (axis.Min + axis.Max) / 2
 		axis.Min, axis.Max = centre-side/2, centre+side/2
+		axis.Tick.Marker = plot.TickerFunc(everyFive)
 	}
 	return p, nil
+}
+
+func everyFive(from, to float64) []plot.Tick {
+	var ticks []plot.Tick
+	for value := 5 * int(math.Ceil(from/5)); float64(value) <= to; value += 5 {
+		ticks = append(ticks, plot.Tick{Value: float64(value), Label: fmt.Sprint(value)})
+	}
+	return ticks
 }
 
 func (p *panel) addPoints(points []generator.Point, colours map[float64]color.Color, radius vg.Length) error {
@@ -127,7 +136,7 @@ func (p *panel) addPoints(points []generator.Point, colours map[float64]color.Co
 
 func (p *panel) addBoundary(name string, b generator.Boundary, style draw.LineStyle) {
 	p.plot.Add(line{b, style})
-	p.legend.Add(fmt.Sprintf("%.1f%%  %s", 100*b.Accuracy(p.oracle), name), &plotter.Line{LineStyle: style})
+	p.legend.Add(fmt.Sprintf(" %.1f%%  %s", 100*b.Accuracy(p.oracle), name), &plotter.Line{LineStyle: style})
 }
 
 // A line plots a boundary of any direction, and leaves the axes' ranges alone.
