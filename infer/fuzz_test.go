@@ -3,6 +3,7 @@ package infer_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -61,27 +62,35 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file []byte) { survive(t, file, []int{2, 1, 6, 6}) })
 }
 
-// FuzzPlan damages the graph of a valid model, which reaches the passes and planners far more often than damaged bytes do.
 func FuzzPlan(f *testing.F) {
-	for seed := range uint64(400) {
-		f.Add(seed, seed)
+	f.Add(uint64(1), uint64(1))
+	f.Fuzz(surviveDamage)
+}
+
+func TestDamagedGraphsNeverPanic(t *testing.T) {
+	for seed := range *damagedGraphs {
+		surviveDamage(t, seed, seed)
 	}
-	f.Fuzz(func(t *testing.T, seed, damageSeed uint64) {
-		file, example := testmodel.Random(seed)
-		if seed%4 == 0 {
-			model := testmodel.Models[seed/4%uint64(len(testmodel.Models))]
-			file, example = model.Bytes(), model.Example
-		}
-		m, err := onnx.Decode(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		r := rand.New(rand.NewPCG(damageSeed, seed))
-		for range 1 + r.IntN(2) {
-			damage(r, m)
-		}
-		survive(t, onnx.Encode(m), append([]int{r.IntN(4)}, example...))
-	})
+}
+
+var damagedGraphs = flag.Uint64("damaged", 1500, "the number of damaged graphs to try")
+
+// surviveDamage spoils the graph of a valid model, which reaches the passes and planners far more often than spoilt bytes do.
+func surviveDamage(t *testing.T, seed, damageSeed uint64) {
+	file, example := testmodel.Random(seed)
+	if seed%4 == 0 {
+		model := testmodel.Models[seed/4%uint64(len(testmodel.Models))]
+		file, example = model.Bytes(), model.Example
+	}
+	m, err := onnx.Decode(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := rand.New(rand.NewPCG(damageSeed, seed))
+	for range 1 + r.IntN(2) {
+		damage(r, m)
+	}
+	survive(t, onnx.Encode(m), append([]int{r.IntN(4)}, example...))
 }
 
 func damage(r *rand.Rand, m *onnx.Model) {

@@ -86,7 +86,7 @@ func TestOddButValidModels(t *testing.T) {
 	n := testmodel.New()
 	x := n.Input("x", onnx.Float32, -1) // as some exporters write a free axis
 	bias := n.Input(n.Scalar(10), onnx.Float32)
-	y := n.Op("Concat", attrs{"axis": 0}, n.Do("Add", x, bias), n.Weights(1, 0))
+	y := n.Op("Concat", attrs{"axis": 0}, n.Do("Add", x, bias, ""), n.Weights(1, 0))
 	slices.Reverse(n.Nodes)
 	file := n.Bytes(y)
 	m := mustParse(t, file)

@@ -215,8 +215,12 @@ func (d *Decoder) declare(n *onnx.Node, s *scope) (*Node, error) {
 }
 
 func (d *Decoder) connect(node *Node, n *onnx.Node, s *scope) error {
-	node.In = make([]*Value, len(n.Inputs))
-	for i, name := range n.Inputs {
+	names := n.Inputs
+	for len(names) > 0 && names[len(names)-1] == "" {
+		names = names[:len(names)-1]
+	}
+	node.In = make([]*Value, len(names))
+	for i, name := range names {
 		if name == "" {
 			continue
 		}

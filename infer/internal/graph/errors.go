@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // ErrLimit marks a model or run that is over one of the limits on size, nesting and memory.
@@ -27,7 +28,12 @@ func (e *UnsupportedError) Add(features ...string) {
 const maxFeatures = 1000
 
 func (e *UnsupportedError) Error() string {
-	return "unsupported: " + strings.Join(e.Features, "; ")
+	return "unsupported: " + strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) { // the names come from the file, and go to terminals and logs
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.Join(e.Features, "; "))
 }
 
 // Unwrap makes the error match errors.ErrUnsupported.

@@ -85,6 +85,8 @@ func reserve[T any](p *Plan, parts int, dims []int) Buffer[T] {
 func (b Buffer[T]) Of(c *Call) []T { return b.Worker(c, 0) }
 
 // Worker returns one worker's part of a WorkerScratch buffer.
+//
+//go:noinline
 func (b Buffer[T]) Worker(c *Call, worker int) []T {
 	return tensor.Cast[T](c.Scratch[b.offset+worker*Align(b.size):][:b.size])
 }

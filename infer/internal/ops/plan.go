@@ -139,6 +139,8 @@ func (p *Plan) View(x *Operand, start int, shape ...int) *Operand {
 
 // Apply plans another operator, as the latest opset defines it, and returns its first output.
 // This is how a rare operator is composed from common ones. A nil input is omitted.
+//
+//go:noinline
 func (p *Plan) Apply(op string, attrs graph.Attrs, inputs ...*Operand) *Operand {
 	return p.ApplyN(1, op, attrs, inputs...)[0]
 }

@@ -40,6 +40,10 @@ type Kernel func(c *Call)
 
 var registry = map[string]Builder{}
 
+// register adds an operator. Like the contract's other helpers that every operator
+// calls, it is kept out of line, since the size of a service is bounded.
+//
+//go:noinline
 func register(name string, build Builder) {
 	if registry[name] != nil {
 		panic("ops: " + name + " is registered twice")

@@ -85,6 +85,6 @@ func foldPointwise(e *editor, n *graph.Node) {
 	}
 	shape := append([]int{second.channels}, first.shape[1:]...)
 	fused := first.with(floatConst(n.Name+" weights", weights, shape...), second.bias)
-	fused.Fused += "+Conv"
+	fused.Fused = "+Conv"
 	e.replace(n, fused)
 }

@@ -13,8 +13,8 @@ type editor struct {
 	values   map[*graph.Value]*facts
 	dropped  map[*graph.Node]bool
 	declined []Declined
-	// foldBudget is the bytes that constant folding may still produce.
-	foldBudget int
+	// The bytes that may still be written by evaluating nodes, and by rescaling weights.
+	foldBudget, scaleBudget int
 
 	pass    string
 	swept   []*graph.Node // of the graph being swept, up to the current node
@@ -38,6 +38,7 @@ const baseFoldBudget = 16 << 20
 func newEditor(g *graph.Graph, maxBytes int) *editor {
 	e := &editor{graph: g, values: make(map[*graph.Value]*facts, len(g.Nodes)), dropped: map[*graph.Node]bool{}}
 	e.foldBudget = min(baseFoldBudget+4*weightBytes(g), maxBytes)
+	e.scaleBudget = 4 * e.foldBudget
 	for _, v := range g.Inputs {
 		if v.Dims != nil {
 			e.facts(v).rank, e.facts(v).eitherWay = len(v.Dims), len(v.Dims) > 2 && v.Dims[1].Size == 1
@@ -59,6 +60,9 @@ func newEditor(g *graph.Graph, maxBytes int) *editor {
 	return e
 }
 
+// facts returns what is known of v. It is called everywhere, so it stays out of line to keep binaries small.
+//
+//go:noinline
 func (e *editor) facts(v *graph.Value) *facts {
 	f := e.values[v]
 	if f == nil {

@@ -39,7 +39,7 @@ func (e *editor) host(n *graph.Node, operators ...string) *graph.Node {
 	return host
 }
 
-func isClamped(n *graph.Node) bool { return n.Attrs[ops.AttrMin] != nil || n.Attrs[ops.AttrMax] != nil }
+func isClamped(n *graph.Node) bool { return n.Attrs[ops.AttrMin] != nil }
 
 func (e *editor) withResidual(n *graph.Node) *graph.Node {
 	for _, i := range []int{1, 0} {
@@ -64,17 +64,12 @@ func (e *editor) withClamp(n *graph.Node) *graph.Node {
 		return nil
 	}
 	low, high, ok := clampOf(n)
-	if !ok {
-		e.decline(n, "not fused into %s: its bounds are not constants in order", host.Label())
+	if !ok || isClamped(host) {
+		e.decline(n, "not fused into %s: it is a second clamp, or its bounds are not constants in order", host.Label())
 		return nil
 	}
-	// Clamping twice is clamping once, to the first bounds as the second clamp leaves them.
-	infinity := float32(math.Inf(1))
 	fused := variant(host)
-	fused.Attrs = host.Attrs.With(ops.AttrMin, min(max(graph.Attr(host, ops.AttrMin, -infinity), low), high))
-	if high = min(max(graph.Attr(host, ops.AttrMax, infinity), low), high); high != infinity {
-		fused.Attrs[ops.AttrMax] = high
-	}
+	fused.Attrs = host.Attrs.With(ops.AttrMin, low).With(ops.AttrMax, high)
 	return fused
 }
 

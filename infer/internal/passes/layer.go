@@ -39,7 +39,7 @@ func asLayer(n *graph.Node) (*layer, string) {
 	switch {
 	case l.isConvolution() && (len(l.shape) < 3 || l.groups < 1 || l.shape[0]%l.groups != 0), !l.isConvolution() && len(l.shape) != 2:
 		return nil, "its weights have an unusual shape"
-	case n.Op == "Conv" || graph.Attr(n, "transB", 0) != 0:
+	case l.outputsAreRows():
 		l.channels = l.shape[0]
 	default:
 		l.channels = l.shape[1] * l.groups
@@ -62,6 +62,16 @@ func asLayer(n *graph.Node) (*layer, string) {
 
 func (l *layer) isConvolution() bool { return slices.Contains(convolutions, l.Op) }
 
+// outputsAreRows reports whether the first axis of the weights is the output channel, not the input channel.
+func (l *layer) outputsAreRows() bool { return l.Op == "Conv" || graph.Attr(l.Node, "transB", 0) != 0 }
+
+func (l *layer) inputChannels() int {
+	if l.outputsAreRows() {
+		return l.shape[1] * l.groups
+	}
+	return l.shape[0]
+}
+
 // with returns a copy of the node that has other weights and bias.
 func (l *layer) with(weights *graph.Value, bias []float32) *graph.Node {
 	n := variant(l.Node)
@@ -77,7 +87,7 @@ func (l *layer) with(weights *graph.Value, bias []float32) *graph.Node {
 func (l *layer) scaledWeights(scale []float32) *graph.Value {
 	scaled := make([]float32, len(l.weights))
 	rowLen := len(l.weights) / l.shape[0]
-	channelsAreRows := l.Op == "Conv" || graph.Attr(l.Node, "transB", 0) != 0
+	channelsAreRows := l.outputsAreRows()
 	for row := range l.shape[0] {
 		from, to := l.weights[row*rowLen:][:rowLen], scaled[row*rowLen:][:rowLen]
 		if channelsAreRows {
@@ -88,6 +98,23 @@ func (l *layer) scaledWeights(scale []float32) *graph.Value {
 		group, taps := row/(l.shape[0]/l.groups), tensor.Count(l.shape[2:])
 		for c, s := range scale[group*l.shape[1]:][:l.shape[1]] {
 			multiply(to[c*taps:][:taps], from[c*taps:], s)
+		}
+	}
+	return floatConst(l.Name+" weights", scaled, l.shape...)
+}
+
+// weightsScaledByInput returns the weights multiplied by one scale or, for a matrix, by one for each input.
+func (l *layer) weightsScaledByInput(scale []float32) *graph.Value {
+	scaled := make([]float32, len(l.weights))
+	rowLen := len(l.weights) / l.shape[0]
+	for row := range l.shape[0] {
+		from, to := l.weights[row*rowLen:][:rowLen], scaled[row*rowLen:][:rowLen]
+		if len(scale) == 1 || !l.outputsAreRows() {
+			multiply(to, from, scale[row%len(scale)])
+			continue
+		}
+		for i, s := range scale {
+			to[i] = from[i] * s
 		}
 	}
 	return floatConst(l.Name+" weights", scaled, l.shape...)

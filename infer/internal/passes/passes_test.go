@@ -113,6 +113,12 @@ var rewrites = []rewrite{
 	{name: "dense", want: "Flatten, MatMul+Relu", build: func(n *testmodel.Net, x string) string {
 		return n.Do("Relu", n.BatchNorm(n.Dense(n.Do("Flatten", x), 1024, 5), 5))
 	}},
+	{name: "input scale", want: "Reshape, Gemm", build: func(n *testmodel.Net, x string) string {
+		return n.Linear(n.Do("Mul", n.Do("Reshape", x, n.Ints(-1, 1024)), n.Weights(1, 1, 1024)), 1024, 5)
+	}},
+	{name: "a scale that broadcasts", want: "Reshape, Mul, MatMul", declined: "for each column", build: func(n *testmodel.Net, x string) string {
+		return n.Dense(n.Do("Mul", n.Do("Reshape", x, n.Ints(-1, 1)), n.Weights(1, 6)), 6, 5)
+	}},
 	{name: "pointwise", want: "Conv+Conv", build: func(n *testmodel.Net, x string) string {
 		return n.Conv(same(n, x, 16, 2), 2, 1, nil, 1, 1)
 	}},

@@ -121,6 +121,17 @@ func (e *editor) length(list *graph.Value, depth int) int {
 	return total
 }
 
+// width returns the size of v's last axis where the file spells it out, and otherwise a number below 1.
+func (e *editor) width(v *graph.Value) int {
+	if len(v.Dims) > 0 {
+		return v.Dims[len(v.Dims)-1].Size
+	}
+	if n := e.producer(v, "Reshape"); n != nil && n.In[1].Const != nil && n.In[1].Const.Len() > 0 {
+		return n.In[1].Const.Ints()[n.In[1].Const.Len()-1]
+	}
+	return -1
+}
+
 // hasOnePixel reports whether n's output comes from a global pooling. It only guides the choice of layout.
 func (e *editor) hasOnePixel(n *graph.Node) bool {
 	switch {

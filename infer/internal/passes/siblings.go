@@ -3,7 +3,6 @@ package passes
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -105,11 +104,11 @@ func (e *editor) siblings(n *graph.Node) []branch {
 			continue
 		}
 		if a, b := alikeLayers(n, other); a != nil && a.groups == 1 && b.groups == 1 && a.inputChannels() == b.inputChannels() {
+			if branches == nil && other != n {
+				return nil // this earlier sibling has been through it all, and declined
+			}
 			branches = append(branches, branch{other})
 		}
-	}
-	if len(branches) == 0 || branches[0][0] != n {
-		return nil // an earlier sibling has been through this, and declined
 	}
 	return branches
 }
@@ -128,14 +127,15 @@ func alikeLayers(a, b *graph.Node) (*layer, *layer) {
 }
 
 func sameAttrs(a, b *graph.Node) bool {
-	return maps.EqualFunc(a.Attrs.With("group", 0), b.Attrs.With("group", 0), reflect.DeepEqual)
-}
-
-func (l *layer) inputChannels() int {
-	if l.Op == "Conv" {
-		return l.shape[1] * l.groups
+	covers := func(a, b *graph.Node) bool {
+		for name, value := range a.Attrs {
+			if name != "group" && !reflect.DeepEqual(value, b.Attrs[name]) {
+				return false
+			}
+		}
+		return true
 	}
-	return l.shape[0]
+	return covers(a, b) && covers(b, a)
 }
 
 // channelsOf returns the number of channels in a branch's output.

@@ -74,6 +74,7 @@ func (b *batch) schedule(whole *tracer, inputs []tensor.Tensor, rows, threads in
 	}
 	g := whole.program.graph
 	part := whole.program.newTracer(whole.run.Context, threads)
+	defer part.forget()
 	part.bind(inputs)
 	if part.trace(g.Nodes...) != nil || !rowsAreIndependent(whole, part, b.rows, rows) {
 		return nil

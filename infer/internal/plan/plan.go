@@ -39,6 +39,7 @@ func (p *Program) newPlan(ctx context.Context, inputs []tensor.Tensor) (*plan, e
 	if err != nil {
 		return nil, err
 	}
+	defer t.forget()
 	if made.rest != nil {
 		made.whole = t.schedule(made.live)
 		return made, p.checkMemory(made.whole.memory())

@@ -71,9 +71,15 @@ func (s *schedule) layOutArena() {
 	}
 	type block struct{ start, end, lastUse int }
 	var taken []block // in order of offset
+	// Among so many live values, searching for a gap at every step would take quadratic time.
+	const crowded = 1024
+	survivors := 0
 	take := func(size, lastUse int) int {
 		size = ops.Align(size)
 		start, at := 0, 0
+		if len(taken) > crowded {
+			start, at = taken[len(taken)-1].end, len(taken)
+		}
 		for ; at < len(taken) && taken[at].start-start < size; at++ {
 			start = taken[at].end
 		}
@@ -88,7 +94,10 @@ func (s *schedule) layOutArena() {
 			}
 		}
 		s.scratch = append(s.scratch, take(step.ScratchBytes, i))
-		taken = slices.DeleteFunc(taken, func(b block) bool { return b.lastUse <= i })
+		if len(taken) <= crowded || len(taken) > 2*survivors {
+			taken = slices.DeleteFunc(taken, func(b block) bool { return b.lastUse <= i })
+			survivors = len(taken)
+		}
 	}
 }
 

@@ -49,6 +49,9 @@ func (t *tracer) bind(inputs []tensor.Tensor) {
 	}
 }
 
+// forget drops what was only needed while tracing, such as the caller's context. Steps keep their tracer alive.
+func (t *tracer) forget() { *t = tracer{threads: t.threads} }
+
 func (t *tracer) operand(v *graph.Value) *ops.Operand {
 	if v == nil {
 		return nil
@@ -164,7 +167,7 @@ func (s Settings) checkMemory(bytes int) error {
 // nodeError adds to an operator's fault the node and its shapes.
 func nodeError(n *graph.Node, inputs []*ops.Operand, err error) error {
 	var shapes []string
-	for _, x := range inputs {
+	for _, x := range inputs[:min(len(inputs), 16)] {
 		if x != nil {
 			shapes = append(shapes, fmt.Sprintf("%v%v", x.Type, x.Shape))
 		}

@@ -46,6 +46,9 @@ func Data[T Element](t Tensor) []T {
 }
 
 // Cast views the memory of a slice as elements of another type. Neither may hold pointers.
+// Inlined at its hundreds of calls, it would add tens of kilobytes to every service.
+//
+//go:noinline
 func Cast[To, From any](from []From) []To {
 	size := len(from) * int(unsafe.Sizeof(*new(From)))
 	if size == 0 {

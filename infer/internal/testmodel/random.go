@@ -251,7 +251,9 @@ func (r *random) mixRows(x image) image {
 
 func (r *random) head(x image) string {
 	in, out := tensor.Count(x.shape), 3+r.width()
-	switch r.choose(5) {
+	switch r.choose(6) {
+	case 3:
+		return pick(r, r.Linear, r.Dense)(r.Do("Mul", r.Do("Reshape", x.name, r.Ints(-1, in)), r.Weights(1, pick(r, 1, in))), in, out)
 	case 0:
 		return r.Do("Relu", r.BatchNorm(pick(r, r.Linear, r.Dense)(r.Do("Flatten", x.name), in, out), out))
 	case 1:
