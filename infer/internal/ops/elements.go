@@ -50,8 +50,8 @@ func widening(build Builder) Builder {
 			for i, x := range p.In {
 				inputs[i] = p.widened(x)
 			}
-			outputs := p.ApplyN(len(p.Out), node.Op, node.Attrs, inputs...)
-			for i, y := range outputs {
+			outputs := make([]*Operand, len(p.Out))
+			for i, y := range p.ApplyN(len(p.Out), node.Op, node.Attrs, inputs...) {
 				outputs[i] = p.cast(y, p.Op.Types[i])
 			}
 			return p.Return(outputs...)
