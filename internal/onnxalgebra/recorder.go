@@ -3,8 +3,8 @@
 package onnxalgebra
 
 import (
+	"fmt"
 	"math"
-	"slices"
 
 	"github.com/moot/moot/internal/onnx/build"
 	"github.com/moot/moot/modelzoo/algebra"
@@ -15,6 +15,7 @@ import (
 type Recorder struct {
 	graph   *build.Graph
 	param   func(nn.Param) string
+	nodes   map[string]string
 	numbers map[float32]string
 	indices map[int]string
 }
@@ -22,7 +23,7 @@ type Recorder struct {
 // New returns a recorder that adds to g. param must add a parameter's weights to g and return their
 // name; it may be nil for formulas without parameters.
 func New(g *build.Graph, param func(nn.Param) string) *Recorder {
-	return &Recorder{graph: g, param: param, numbers: map[float32]string{}, indices: map[int]string{}}
+	return &Recorder{graph: g, param: param, nodes: map[string]string{}, numbers: map[float32]string{}, indices: map[int]string{}}
 }
 
 // Matrix returns the graph's value of this name.
@@ -75,7 +76,6 @@ var singleNodes = map[algebra.Op]struct {
 	algebra.Softmax:     {op: "Softmax"},
 	algebra.LogSoftmax:  {op: "LogSoftmax"},
 	algebra.Dot:         {op: "MatMul"},
-	algebra.TDot:        {"Gemm", build.Attrs{"transA": 1}},
 	algebra.DotT:        {"Gemm", build.Attrs{"transB": 1}},
 	algebra.T:           {op: "Transpose"},
 	algebra.ColumnMeans: {"ReduceMean", build.Attrs{"axes": []int{0}}},
@@ -85,6 +85,8 @@ var singleNodes = map[algebra.Op]struct {
 
 func (r *Recorder) apply(op algebra.Op, x ...string) string {
 	switch op {
+	case algebra.TDot: // Apart, so that products with the same matrix share its transpose.
+		return r.op("MatMul", r.op("Transpose", x[0]), x[1])
 	case algebra.RowSums:
 		return r.op("ReduceSum", x[0], r.index(1))
 	case algebra.ColumnSums:
@@ -99,15 +101,26 @@ func (r *Recorder) apply(op algebra.Op, x ...string) string {
 		return r.apply(algebra.Above,
 			r.pad(x[0], r.index(0), r.index(0), r.rowCount(x[1])),
 			r.pad(x[1], r.rowCount(x[0]), r.index(0), r.index(0)))
+	case algebra.Gram:
+		return r.gram(x[0])
 	case algebra.Whiten:
 		return r.whiten(x[0])
 	default:
 		node := singleNodes[op]
-		return r.graph.Op(node.op, node.attrs, x...)
+		return r.node(node.op, node.attrs, x...)
 	}
 }
 
-func (r *Recorder) op(op string, inputs ...string) string { return r.graph.Op(op, nil, inputs...) }
+func (r *Recorder) op(op string, inputs ...string) string { return r.node(op, nil, inputs...) }
+
+// node adds a node, unless the same one has been added before.
+func (r *Recorder) node(op string, attrs build.Attrs, inputs ...string) string {
+	key := fmt.Sprintf("%s %v %q", op, attrs, inputs)
+	if r.nodes[key] == "" {
+		r.nodes[key] = r.graph.Op(op, attrs, inputs...)
+	}
+	return r.nodes[key]
+}
 
 // number returns a 1×1 constant.
 func (r *Recorder) number(v float32) string {
@@ -125,10 +138,10 @@ func (r *Recorder) index(i int) string {
 	return r.indices[i]
 }
 
-func (r *Recorder) rowCount(x string) string { return r.graph.Op("Shape", build.Attrs{"end": 1}, x) }
+func (r *Recorder) rowCount(x string) string { return r.node("Shape", build.Attrs{"end": 1}, x) }
 
 func (r *Recorder) identity(size string) string {
-	return r.op("EyeLike", r.op("ConstantOfShape", r.apply(algebra.Above, slices.Repeat([]string{size}, 2)...)))
+	return r.op("EyeLike", r.op("ConstantOfShape", r.apply(algebra.Above, size, size)))
 }
 
 // pad puts zeros to the left of x, below it and to its right.

@@ -27,6 +27,7 @@ const (
 	Dot
 	TDot
 	DotT
+	Gram
 	T
 	RowSums
 	ColumnSums
@@ -41,7 +42,7 @@ const (
 )
 
 // Jitter is the share by which [Matrix.Whiten] raises a diagonal. It outweighs the rounding errors
-// of a float32 Gram matrix, and so bounds the smallest eigenvalue away from zero.
+// of [Matrix.Gram], and so bounds the smallest eigenvalue away from zero.
 const Jitter = 2e-4
 
 // Backend computes or records operations.
@@ -139,6 +140,9 @@ func (m Matrix) TDot(o Matrix) Matrix { return m.apply(TDot, o) }
 
 // DotT returns m·oᵀ.
 func (m Matrix) DotT(o Matrix) Matrix { return m.apply(DotT, o) }
+
+// Gram returns mᵀ·m, summed with enough care that [Matrix.Whiten] can take it.
+func (m Matrix) Gram() Matrix { return m.apply(Gram) }
 
 // T returns mᵀ.
 func (m Matrix) T() Matrix { return m.apply(T) }

@@ -15,19 +15,20 @@ const (
 	poolPerCentre = 3
 )
 
-// centreCount grows with the square root of the rows, between what a small table can afford in a
-// few milliseconds and what a large one can in a few seconds.
-func centreCount(rows int) int {
-	return min(max(int(5.5*math.Sqrt(float64(rows))), 127), 383)
+// centreCount grows with the square root of a part's rows, from what a small table can afford in a few
+// milliseconds. Many parts share a budget, which bounds the size of the classifier. With the table's
+// mean, the least and the greatest count fill whole vectors.
+func centreCount(rows, parts int) int {
+	const least, greatest, budget = 127, 383, 2560
+	return max(min(int(5.5*math.Sqrt(float64(rows))), greatest, budget/parts), least)
 }
 
 // centres returns the points, [centres, features], that the classifier's kernels measure distances
-// to. The first is the table's mean. Each other is the mean of a chosen row and its neighbours.
+// to. The first is the table's mean. Each of up to count others is the mean of a chosen row and its neighbours.
 // features holds the given rows of t, which are in o's order.
-func centres(t Table, o order, rows []int, curves []Curve, features Matrix) Matrix {
+func centres(t Table, o order, rows []int, curves []Curve, features Matrix, count int) Matrix {
 	out := Matrix{Rows: 1, Columns: features.Columns, Values: make([]float32, features.Columns)}
 	groups := candidateGroups(t, o, rows)
-	count := centreCount(len(rows))
 	pool := takeGroups(groups, poolPerCentre*count)
 	if len(pool) < minCentreRows {
 		return out

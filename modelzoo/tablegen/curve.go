@@ -64,7 +64,7 @@ func (c *Curve) At(cell float32) float32 {
 // column summarises the cells of one column.
 type column struct {
 	index    int
-	sorted   []float32 // the finite cells
+	sorted   []float32 // the cells that are not missing
 	missing  int
 	distinct int
 }
@@ -73,10 +73,9 @@ type column struct {
 func readColumn(t Table, j int, rows []int, buffer []float32) column {
 	c := column{index: j, sorted: buffer[:0]}
 	for _, i := range rows {
-		switch cell := t.Cells[i*t.Columns+j]; {
-		case isMissing(cell):
+		if cell := t.Cells[i*t.Columns+j]; isMissing(cell) {
 			c.missing++
-		case !math.IsInf(float64(cell), 0):
+		} else {
 			c.sorted = append(c.sorted, cell)
 		}
 	}
@@ -101,12 +100,12 @@ func (c column) line(unbounded bool) []Curve {
 	}
 	spread := float64(reach * math.Sqrt(variance/float64(len(c.sorted))))
 	curve := Curve{
-		Knots:     []float32{toKnot(mean - spread), toKnot(mean + spread)},
+		Knots:     []float32{float32(mean - spread), float32(mean + spread)},
 		Heights:   []float32{-reach, reach},
 		Unbounded: unbounded,
 	}
 	if curve.Knots[0] == curve.Knots[1] { // The spread is below float32's resolution.
-		curve.Knots = []float32{toKnot(float64(c.sorted[0])), toKnot(float64(c.sorted[len(c.sorted)-1]))}
+		curve.Knots = []float32{c.sorted[0], c.sorted[len(c.sorted)-1]}
 	}
 	if c.distinct == 2 {
 		curve.shape = twoValued
@@ -146,7 +145,7 @@ func (c column) rankKnots() (knots, ranks []float32) {
 	bins := min(rankBins, cells/blend)
 	from := 0 // The first bin of the current knot.
 	for bin := range bins {
-		knot := toKnot(meanOf(c.sorted[bin*cells/bins : (bin+1)*cells/bins]))
+		knot := float32(meanOf(c.sorted[bin*cells/bins : (bin+1)*cells/bins]))
 		if bin == 0 || knot > knots[len(knots)-1] {
 			knots, ranks, from = append(knots, knot), append(ranks, 0), bin
 		}
@@ -201,9 +200,4 @@ func meanOf(values []float32) float64 {
 		sum += float64(value)
 	}
 	return sum / float64(len(values))
-}
-
-// toKnot keeps a knot small enough that the distance between two is a finite float32.
-func toKnot(x float64) float32 {
-	return float32(min(max(x, -math.MaxFloat32/2), math.MaxFloat32/2))
 }

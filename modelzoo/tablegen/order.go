@@ -68,14 +68,14 @@ func hashColumnsAndClasses(t Table, rowHash, classHash []uint64) (columns, class
 func (o order) compareCells(t Table, a, b int) int {
 	rowA, rowB := t.Row(a), t.Row(b)
 	for _, j := range o.columns {
-		if c := cmp.Compare(rowA[j], rowB[j]); c != 0 {
-			return c
+		if cellKey(rowA[j]) != cellKey(rowB[j]) {
+			return cmp.Compare(rowA[j], rowB[j])
 		}
 	}
 	return 0
 }
 
-// cellKey gives equal cells equal keys: both zeros are one value, and so are all NaNs.
+// cellKey gives equal cells equal keys: both zeros are one value, and so are all missing cells.
 func cellKey(cell float32) uint64 {
 	switch {
 	case cell == 0:
@@ -85,8 +85,6 @@ func cellKey(cell float32) uint64 {
 	}
 	return uint64(math.Float32bits(cell))
 }
-
-func isMissing(cell float32) bool { return math.IsNaN(float64(cell)) }
 
 // scramble is SplitMix64's output function.
 func scramble(x uint64) uint64 {

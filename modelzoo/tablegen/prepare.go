@@ -5,10 +5,10 @@ import "slices"
 const (
 	// A table is dealt into parts of at most partRows rows and partValues features in all. The
 	// generator reads one part at a time, which bounds its memory, and the classifiers are averaged.
-	partRows   = 1 << 14
-	partValues = 1 << 23
+	partRows   = 1 << 13
+	partValues = 1 << 22
 	// maxParts bounds the size of the classifier. A larger table is sampled evenly within each class.
-	maxParts = 16
+	maxParts = 32
 	// featureBudget is the number of features above which columns get fewer curves each.
 	featureBudget = 1024
 	maxBends      = 3
@@ -115,7 +115,7 @@ func (p *Prepared) Input(part int) Input[Matrix] {
 	in.Traits, in.Sources = p.describe()
 	in.Centres = newMatrix(1, len(p.Curves))
 	if !p.linear {
-		in.Centres = centres(p.table, p.order, rows, p.Curves, in.Features)
+		in.Centres = centres(p.table, p.order, rows, p.Curves, in.Features, centreCount(len(rows), len(p.parts)))
 	}
 	return in
 }

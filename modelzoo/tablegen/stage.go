@@ -73,7 +73,7 @@ func (s stage) fitKernel(t *task, m *memory, e evidence, lineWeights matrix) *fi
 
 	usual := k.likeness.ColumnMeans() // Taking it out leaves a far better conditioned system.
 	design := t.design.Beside(k.likeness.Sub(usual))
-	weights := s.solve(f, t, chosen, design, design.TDot(design).Add(linePrior(f.precision).BlockDiagonal(kernelPrior)))
+	weights := s.solve(f, t, chosen, design, design.Gram().Add(linePrior(f.precision).BlockDiagonal(kernelPrior)))
 	line := weights.Top(t.gram)
 	k.Weights = weights.Rest(t.gram)
 	f.line = Line[matrix]{line.Top(t.Traits), line.Rest(t.Traits).Sub(usual.Dot(k.Weights))}

@@ -18,6 +18,12 @@ const (
 	MaxClasses = 100
 )
 
+// MaxCell is the greatest magnitude of a cell; any beyond it counts as missing. The distances between
+// cells then stay finite, and float32's own limit, a common mark for "no data", is read as one.
+const MaxCell = 1e36
+
+func isMissing(cell float32) bool { return !(cell >= -MaxCell && cell <= MaxCell) }
+
 // Table is a labelled table, encoded as numbers.
 type Table struct {
 	// Cells is [rows, Columns]. Numbers are in their own units, a category has one 0/1 column per

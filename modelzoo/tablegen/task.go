@@ -49,7 +49,7 @@ func newTask(in Input[matrix]) *task {
 	t.gain = purity.Under(2).Sqrt()
 
 	t.design = in.Features.Beside(t.ones)
-	t.gram = t.design.TDot(t.design)
+	t.gram = t.design.Gram()
 	t.siblings = in.Sources.Div(in.Sources.ColumnSums()).T()
 	correlations := t.gram.Top(in.Traits).T().Top(in.Traits).Div(t.rows).Square()
 	t.redundancy = correlations.RowSums().Shift(1e-3)

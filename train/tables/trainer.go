@@ -27,9 +27,9 @@ type Settings struct {
 
 // Defaults train the shipped generator.
 var Defaults = Settings{
-	Task: "tables", Method: Supervised, Steps: 2000,
+	Task: "tables", Method: Supervised, Steps: 1500,
 	Settings: train.Settings{
-		Seed: 1, Epochs: 10, Batch: 4, Optimizer: train.Adam, LR: 0.004, Schedule: train.OneCycle,
+		Seed: 1, Epochs: 8, Batch: 4, Optimizer: train.Adam, LR: 0.004, Schedule: train.OneCycle,
 		Momentum: 0.9, WeightDecay: 0.02, Clip: 0.5, Keep: train.KeepLast,
 	},
 }
@@ -75,27 +75,32 @@ type trainer struct {
 	optimizer *train.Optimizer
 }
 
-// episode is one task, and what the generator made of it.
+// episode is what the generator made of one task.
 type episode struct {
-	task    synthetic.Task
-	input   tablegen.Input[tablegen.Matrix]
 	emitted tablegen.Output[algebra.Matrix]
 	oracle  algebra.Matrix // the oracle rows' features
 	labels  []int          // and their classes, in the generator's order
+	classes int
 }
 
-func (t *trainer) play(task synthetic.Task, linear bool) episode {
-	prepared, err := tablegen.Prepare(task.InHand, linear)
+func prepare(table tablegen.Table, linear bool) *tablegen.Prepared {
+	prepared, err := tablegen.Prepare(table, linear)
 	if err != nil {
 		panic(err) // Synthetic tables are well within the limits.
 	}
-	e := episode{task: task, input: prepared.Input(0)}
-	backend := t.Weights.Algebra()
-	var input tablegen.Input[algebra.Matrix]
-	tablegen.Load(backend, e.input.Ports(), input.Ports())
-	e.emitted = t.net.Forward(input)
+	return prepared
+}
+
+func (t *trainer) forward(in tablegen.Input[tablegen.Matrix]) tablegen.Output[algebra.Matrix] {
+	var loaded tablegen.Input[algebra.Matrix]
+	tablegen.Load(t.Weights.Algebra(), in.Ports(), loaded.Ports())
+	return t.net.Forward(loaded)
+}
+
+func (t *trainer) play(task synthetic.Task, linear bool) episode {
+	prepared := prepare(task.InHand, linear)
 	features, labels := prepared.Encode(task.Oracle)
-	e.oracle = features.On(backend)
+	e := episode{emitted: t.forward(prepared.Input(0)), oracle: features.On(t.Weights.Algebra()), classes: labels.Columns}
 	for i := range labels.Rows {
 		e.labels = append(e.labels, metrics.Predicted(labels.Row(i)))
 	}
@@ -110,7 +115,7 @@ func (e episode) answer(linear bool) (*torch.Tensor, answers) {
 	} else {
 		logits = tablegen.Logits(e.emitted.Full, e.oracle).Tensor.(*torch.Tensor)
 	}
-	return logits, answers{logits.Detach().Softmax().Floats(), e.labels, e.task.Oracle.Classes}
+	return logits, answers{logits.Detach().Softmax().Floats(), e.labels, e.classes}
 }
 
 func drawTask(rng *rand.Rand) synthetic.Task { return synthetic.Draw(rng, synthetic.RandomSize(rng)) }
@@ -126,8 +131,9 @@ func (t *trainer) Step(at train.Position) train.Metrics {
 	scores, share := train.Metrics{}, 1/float64(t.settings.Batch)
 	for range t.settings.Batch {
 		linear := tasks.Float64() < linearShare
-		e := t.play(drawTask(tasks), linear)
-		weight := share * taskWeight(len(e.task.InHand.Labels))
+		task := drawTask(tasks)
+		e := t.play(task, linear)
+		weight := share * taskWeight(len(task.InHand.Labels))
 		logits, a := e.answer(true)
 		if !linear {
 			learn(logits, a, weight*linearWeight)
@@ -173,13 +179,18 @@ func (t *trainer) score(ctx context.Context, purpose string, tasks int) (train.M
 // reference records what libtorch emits for one small table, for the export to be checked against.
 func (t *trainer) reference() runfolder.Reference {
 	size := synthetic.Size{Rows: 24, OracleRows: 1, Sources: 4, Classes: 3}
-	e := t.play(synthetic.Draw(train.Random(0, "reference", 0), size), false)
+	in := prepare(synthetic.Draw(train.Random(0, "reference", 0), size).InHand, false).Input(0)
+	// Centres that nearly coincide can trade weight at no cost, and rounding would decide the trade.
+	const centres = 3
+	in.Centres.Rows, in.Centres.Values = centres, in.Centres.Values[:centres*in.Centres.Columns]
+	emitted := t.forward(in)
+
 	reference := runfolder.Reference{Inputs: runfolder.Tensors{}, Outputs: runfolder.Tensors{}}
-	for _, port := range e.input.Ports() {
+	for _, port := range in.Ports() {
 		m := port.Matrix
 		reference.Inputs[port.Name] = runfolder.Tensor{Shape: []int{m.Rows, m.Columns}, Data: m.Values}
 	}
-	for _, port := range e.emitted.Ports() {
+	for _, port := range emitted.Ports() {
 		tensor := port.Matrix.Tensor.(*torch.Tensor)
 		reference.Outputs[port.Name] = runfolder.Tensor{Shape: tensor.Shape(), Data: tensor.Floats()}
 	}

@@ -55,6 +55,7 @@ var matrixOps = map[algebra.Op]func(x []*Tensor) *Tensor{
 	algebra.Dot:         func(x []*Tensor) *Tensor { return x[0].binary(libtch.AtgMm, x[1]) },
 	algebra.TDot:        func(x []*Tensor) *Tensor { return x[0].unary(libtch.AtgT).binary(libtch.AtgMm, x[1]) },
 	algebra.DotT:        func(x []*Tensor) *Tensor { return x[0].binary(libtch.AtgMm, x[1].unary(libtch.AtgT)) },
+	algebra.Gram:        func(x []*Tensor) *Tensor { return x[0].unary(libtch.AtgT).binary(libtch.AtgMm, x[0]) },
 	algebra.T:           func(x []*Tensor) *Tensor { return x[0].unary(libtch.AtgT) },
 	algebra.RowSums:     func(x []*Tensor) *Tensor { return x[0].reduceKeeping(libtch.AtgSumDimIntlist, 1) },
 	algebra.ColumnSums:  func(x []*Tensor) *Tensor { return x[0].reduceKeeping(libtch.AtgSumDimIntlist, 0) },
