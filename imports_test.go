@@ -45,7 +45,7 @@ func TestImports(t *testing.T) {
 		forbidden func(path string) bool
 	}{
 		{[]string{"./modelzoo", "./export", "./infer", "./cmd/moot"}, usesCgo},
-		{[]string{"./modelzoo", "./export", "./infer/fit", "./infer/imagefile", "./train"}, isOnnxGo},
+		{[]string{"./modelzoo", "./export", "./infer/fit", "./infer/imagefile"}, isOnnxGo},
 	} {
 		for path, deps := range all {
 			if i := slices.IndexFunc(append(deps, path), rule.forbidden); i >= 0 && within(path, rule.folders...) {

@@ -11,6 +11,7 @@ import (
 	"github.com/moot/moot/internal/cli/exit"
 	"github.com/moot/moot/train/advocacy"
 	"github.com/moot/moot/train/generator"
+	"github.com/moot/moot/train/sweep"
 )
 
 func main() {
@@ -22,6 +23,7 @@ func main() {
 	root.AddCommand(
 		advocacy.Scheme.Command(),
 		generator.Scheme.Command(),
+		sweep.Command(advocacy.Scheme.Command, generator.Scheme.Command),
 	)
 	os.Exit(exit.Run(root))
 }
