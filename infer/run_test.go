@@ -56,7 +56,7 @@ func TestMemoryIsCheckedBeforeItIsAllocated(t *testing.T) {
 	}, 1)
 	for name, m := range map[string]*infer.Model{
 		"one tensor":    mustParse(t, grow(1<<34)),
-		"their sum":     mustParse(t, grow(1<<22), infer.WithMaxMemory(40<<20)),
+		"their sum":     mustParse(t, grow(1<<22), infer.WithMaxMemory(24<<20)),
 		"from an input": mustParse(t, fromData),
 	} {
 		var before, after runtime.MemStats

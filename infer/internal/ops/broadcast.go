@@ -52,6 +52,7 @@ func (b block) broadcasting(p *Plan) Kernel {
 	}
 	shape := p.broadcast(shapes...)
 	p.Output(0, shape...)
+	p.InPlace = true
 	strides := [][]int{strided.Dense(shape)}
 	for _, s := range shapes {
 		strides = append(strides, strided.Broadcast(s, len(shape)))

@@ -37,8 +37,8 @@ func Out[T tensor.Element](c *Call, i int) []T { return tensor.Data[T](c.Out[i])
 
 // Poll leaves the Kernel if the run's context has ended. The engine polls between nodes and
 // between tasks; a Kernel polls in a serial loop that may be long, such as over time steps.
-func (c *Call) Poll() {
-	if err := c.Context.Err(); err != nil {
+func (r *Run) Poll() {
+	if err := r.Context.Err(); err != nil {
 		Abort(err)
 	}
 }

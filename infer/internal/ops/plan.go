@@ -28,7 +28,7 @@ type Host interface {
 	// Reserve fails if one more buffer of this size would be over the memory limit.
 	Reserve(bytes int)
 	Apply(op *Op, inputs []*Operand) []*Operand
-	Inline(g *graph.Graph) []*Operand
+	Inline(g *graph.Graph, inputs []*Operand) []*Operand
 }
 
 // A NeedValue error says that a Planner cannot go on without the elements of an operand.
@@ -46,6 +46,9 @@ type Plan struct {
 	FLOPs        int64  // for the profile; a multiply-add is two
 	Method       string // for the profile: the algorithm chosen, if there is a choice
 	ScratchBytes int
+	// InPlace says that the Kernel reads each element of an input before it writes that
+	// element of its one output, so the two may be the same memory if their types and sizes agree.
+	InPlace bool
 
 	host Host
 }
@@ -172,8 +175,8 @@ func (p *Plan) ApplyN(outputs int, op string, attrs graph.Attrs, inputs ...*Oper
 	return p.host.Apply(built, inputs)
 }
 
-// Inline plans a subgraph of this node and returns its outputs.
-func (p *Plan) Inline(g *graph.Graph) []*Operand { return p.host.Inline(g) }
+// Inline plans a subgraph of this node on the given inputs, and returns its outputs.
+func (p *Plan) Inline(g *graph.Graph, inputs ...*Operand) []*Operand { return p.host.Inline(g, inputs) }
 
 // Return ends a Planner that needs no Kernel: its outputs are inputs, views, Known
 // operands or the results of Apply.

@@ -34,8 +34,8 @@ type Builder func(n *Node) Planner
 // A Planner declares a node's outputs and scratch memory for one set of input shapes.
 type Planner func(p *Plan) Kernel
 
-// A Kernel computes a node's outputs, which arrive holding garbage and never overlap an input.
-// Many goroutines may be in it at once. It is not called if every output is empty.
+// A Kernel computes a node's outputs, which arrive holding garbage and overlap no input but for
+// Plan.InPlace. Many goroutines may be in it at once. It is not called if every output is empty.
 type Kernel func(c *Call)
 
 var registry = map[string]Builder{}

@@ -139,36 +139,3 @@ func (e *editor) arithmeticAffine(op string, operand tensor.Tensor, l *layer) (a
 	}
 	return a, ""
 }
-
-// foldInputScale folds a Mul by a constant into the weights of the layer that reads it. A shift
-// stays where it is: subtracting a large mean after the sum, not before, would cancel digits.
-func foldInputScale(e *editor, n *graph.Node) {
-	if !slices.Contains(linearOps, n.Op) || graph.Attr(n, "transA", 0) != 0 {
-		return
-	}
-	product := e.sole(n.In[0], "Mul")
-	if product == nil {
-		return
-	}
-	x, operand := product.In[0], product.In[1]
-	if x.Const != nil {
-		x, operand = operand, x
-	}
-	scale, ok := floats(operand)
-	l, _ := asLayer(n)
-	if !ok || l == nil {
-		return
-	}
-	// The constant must not broadcast x to a larger shape.
-	shape := operand.Const.Shape
-	fits := len(shape) <= max(e.rank(x), 0) && (len(scale) == 1 ||
-		!l.isConvolution() && len(scale) == l.inputChannels() && shape[len(shape)-1] == len(scale) && e.width(x) == len(scale))
-	extreme := func(s float32) bool { return s != 0 && !(max(s, -s) >= 0x1p-20 && max(s, -s) <= 0x1p20) }
-	if !fits || slices.ContainsFunc(scale, extreme) || !e.spendOnScaling(l) {
-		e.decline(product, "not folded into %s: it is not one moderate scale, or one for each column", n.Label())
-		return
-	}
-	fused := variant(n)
-	fused.In[0], fused.In[weightInput] = x, l.weightsScaledByInput(scale)
-	e.replace(n, fused)
-}

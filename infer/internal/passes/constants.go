@@ -14,7 +14,7 @@ func foldConstants(e *editor, n *graph.Node) {
 		e.forward(n.Out[0], n.In[0])
 		return
 	}
-	if n.Op == "If" || slices.ContainsFunc(n.In, func(v *graph.Value) bool { return v != nil && v.Const == nil }) {
+	if len(n.Subgraphs()) > 0 || slices.ContainsFunc(n.In, func(v *graph.Value) bool { return v != nil && v.Const == nil }) {
 		return
 	}
 	results, err := plan.Evaluate(n, e.foldBudget)

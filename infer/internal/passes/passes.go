@@ -27,6 +27,7 @@ var table = []pass{
 	{"name layer normalization", nameLayerNorm},
 	{"fold padding", foldPadding},
 	{"fold scale and bias", foldAffine},
+	{"fold input shift", foldInputShift},
 	{"fold input scale", foldInputScale},
 	{"fold pointwise convolution", foldPointwise},
 	{"fuse epilogue", fuseEpilogue},

@@ -119,6 +119,10 @@ var rewrites = []rewrite{
 	{name: "a scale that broadcasts", want: "Reshape, Mul, MatMul", declined: "for each column", build: func(n *testmodel.Net, x string) string {
 		return n.Dense(n.Do("Mul", n.Do("Reshape", x, n.Ints(-1, 1)), n.Weights(1, 6)), 6, 5)
 	}},
+	{name: "input scale and shift", want: "Conv, Tanh, Add, Conv", build: func(n *testmodel.Net, x string) string {
+		affine := func(x string) string { return n.Do("Add", n.Do("Mul", n.Scalar(0.9), x), n.Scalar(0.25)) }
+		return same(n, affine(n.Do("Tanh", n.Conv(affine(x), 16, 16, nil, 1, 1))), 16, 16)
+	}},
 	{name: "pointwise", want: "Conv+Conv", build: func(n *testmodel.Net, x string) string {
 		return n.Conv(same(n, x, 16, 2), 2, 1, nil, 1, 1)
 	}},

@@ -38,7 +38,8 @@ func (p *Program) slice(whole *tracer, made *plan) *batch {
 			b.rows, b.hasRows[i] = x.Shape[0], true
 		}
 	}
-	if b.rows == 0 {
+	lacksRows := func(x *ops.Operand) bool { return x.Known || len(x.Shape) == 0 || x.Shape[0]%b.rows != 0 }
+	if b.rows == 0 || slices.ContainsFunc(made.whole.outputs, lacksRows) {
 		return nil
 	}
 	count := min(ceilDiv(made.whole.arenaBytes, sliceBytes), b.rows)

@@ -9,7 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/moot/moot/infer"
 	"github.com/moot/moot/infer/internal/graph"
+	"github.com/moot/moot/infer/internal/ops"
 	"github.com/moot/moot/infer/internal/passes"
 	"github.com/moot/moot/infer/internal/plan"
 	"github.com/moot/moot/infer/internal/tensor"
@@ -91,14 +93,62 @@ func TestCommonModelsAreSliced(t *testing.T) {
 }
 
 func TestArenaIsReused(t *testing.T) {
-	n := testmodel.New()
-	x := n.Input("x", onnx.Float32, 1024)
-	for range 50 {
-		x = n.Do("Reshape", n.Do("Neg", x), n.Do("Shape", x))
+	for op, buffers := range map[string]int{"Neg": 1, "Sin": 2} {
+		n := testmodel.New()
+		x := n.Input("x", onnx.Float32, 1024)
+		for range 50 {
+			x = n.Do("Reshape", n.Do(op, x), n.Do("Shape", x))
+		}
+		_, profile := run(t, compile(t, testmodel.Graph(n.Bytes(x)), 1), 1, noise(1024))
+		if len(profile.Steps) != 50 || profile.ArenaBytes != buffers*4096 {
+			t.Errorf("%s: %d steps in %d bytes, want 50 in %d buffers", op, len(profile.Steps), profile.ArenaBytes, buffers)
+		}
 	}
-	_, profile := run(t, compile(t, testmodel.Graph(n.Bytes(x)), 1), 1, noise(1024))
-	if len(profile.Steps) != 50 || profile.ArenaBytes != 2*4096 {
-		t.Errorf("%d steps in %d bytes, want 50 in two buffers", len(profile.Steps), profile.ArenaBytes)
+}
+
+// With its inputs known a graph is interpreted, each result in memory of its own.
+func TestTheArenaChangesNoBit(t *testing.T) {
+	check := func(t rapid.TB, file []byte, x tensor.Tensor) {
+		g := testmodel.Graph(file)
+		got, _ := run(t, compile(t, g, 1), len(g.Outputs), x)
+		g.Inputs[0].Const, g.Inputs = &x, nil
+		if want, _ := run(t, compile(t, g, 1), len(g.Outputs)); !slices.EqualFunc(got, want, identical) {
+			t.Fatalf("got %v, want %v:\n%v", got, want, g)
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		file, example := testmodel.Random(rapid.Uint64().Draw(t, "seed"))
+		check(t, file, noise(append([]int{2}, example...)...))
+	})
+
+	// Each elementwise operator is offered its input's memory, once beside a view of part of it.
+	for _, op := range ops.Names() {
+		for arity := 1; arity <= 2 && (&graph.Node{Op: op}).IsElementwise(); arity++ {
+			n := testmodel.New()
+			y := n.Do("Neg", n.Input("x", onnx.Float32, 3, 37))
+			part := n.Do("Slice", y, n.Ints(0), n.Ints(1))
+			file := n.Bytes(n.Op("Cast", testmodel.Attrs{"to": 1}, n.Do("Transpose", n.Do(op, []string{y, part}[:arity]...))))
+			if _, err := infer.Parse(file); err == nil && op != "Clip" {
+				check(t, file, noise(3, 37))
+			}
+		}
+	}
+}
+
+func TestManyLiveValues(t *testing.T) {
+	const count = 5000
+	n := testmodel.New()
+	x := n.Input("x", onnx.Float32, 1)
+	var terms []string
+	for range count {
+		x = n.Do("Add", n.Do("Neg", n.Do("Neg", x)), n.Scalar(1))
+		terms = append(terms, x)
+	}
+	outputs, _ := run(t, compile(t, testmodel.Graph(n.Bytes(n.Op("Concat", testmodel.Attrs{"axis": 0}, terms...))), 1), 1, tensor.New(tensor.Float32, 1))
+	for i, v := range outputs[0].Ints() {
+		if v != i+1 {
+			t.Fatalf("element %d is %d", i, v)
+		}
 	}
 }
 

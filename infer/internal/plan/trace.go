@@ -148,8 +148,18 @@ func (t *tracer) Apply(op *ops.Op, inputs []*ops.Operand) []*ops.Operand {
 	return outputs
 }
 
+// tracedNodeBytes is about what it costs to trace a node. Counting it makes an endless loop reach the memory limit.
+const tracedNodeBytes = 1 << 10
+
 // Inline is part of ops.Host.
-func (t *tracer) Inline(g *graph.Graph) []*ops.Operand {
+func (t *tracer) Inline(g *graph.Graph, inputs []*ops.Operand) []*ops.Operand {
+	t.held += tracedNodeBytes * (1 + len(g.Nodes))
+	t.Reserve(0)
+	t.run.Poll()
+	for i, v := range g.Inputs {
+		t.operands[v] = inputs[i]
+	}
+	defer func(outer *graph.Node) { t.current = outer }(t.current)
 	if err := t.trace(g.Nodes...); err != nil {
 		ops.Abort(err)
 	}

@@ -88,6 +88,9 @@ func (r *random) conv(x image) image {
 		pads := slices.Concat([]int{0, 0}, r.each(1), []int{0, 0}, r.each(2))
 		x = x.resized(r.Do("Pad", x.name, r.Ints(pads...), pick(r, "", r.Scalar(0), r.Scalar(1))), x.channels(), func(side int) int { return side + 3 })
 	}
+	if r.choose(5) == 0 {
+		x = x.with(r.Do("Add", r.Do("Mul", x.name, r.Weights(2)), r.Weights(1)))
+	}
 	groups, out := r.groups(x)
 	kernel, stride := pick(r, 1, 3), pick(r, 1, 1, 2)
 	attrs := Attrs{"group": groups, "strides": r.each(stride), "pads": r.both(kernel / 2)}
