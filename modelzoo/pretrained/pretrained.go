@@ -26,7 +26,6 @@ func Models() []Model {
 	return []Model{
 		{"generator-gaussian", "emits the line between two Gaussian clusters in the plane", GeneratorGaussian},
 		{"generator-tables", "emits a classifier for a table; moot fit runs it", GeneratorTables},
-		{"generator-tables", "emits a classifier for any table; moot fit runs it", GeneratorTables},
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 // Curve is one feature: a piecewise-linear function of one column, with mean 0 and variance 1 over
-// the table.
+// the table, or roughly so in a column of very few cells.
 type Curve struct {
 	Column int
 	// Knots rise strictly, and Heights holds the curve's value at each. Beyond the outer knots the
@@ -40,6 +40,9 @@ const (
 	// A rank curve has a knot at the mean of each of rankBins equal bins of the sorted column. A bin
 	// holds at least blend cells, so no knot gives away a single one.
 	rankBins = 8
+	// The mean and deviation of fewer cells than fewCells come close to naming them, so they are
+	// rounded to a grid about as coarse as the deviation.
+	fewCells = 2 * blend
 )
 
 // At returns the feature's value for a cell.
@@ -98,19 +101,29 @@ func (c column) line(unbounded bool) []Curve {
 		offset := float64(cell) - mean
 		variance += float64(offset * offset)
 	}
-	spread := float64(reach * math.Sqrt(variance/float64(len(c.sorted))))
+	deviation := math.Sqrt(variance / float64(len(c.sorted)))
+	few := len(c.sorted) < fewCells
+	if few {
+		_, exponent := math.Frexp(deviation)
+		deviation = math.Ldexp(1, exponent)
+		mean = float64(math.Round(mean/deviation) * deviation)
+	}
 	curve := Curve{
-		Knots:     []float32{float32(mean - spread), float32(mean + spread)},
+		Knots:     []float32{float32(mean - float64(reach*deviation)), float32(mean + float64(reach*deviation))},
 		Heights:   []float32{-reach, reach},
 		Unbounded: unbounded,
 	}
-	if curve.Knots[0] == curve.Knots[1] { // The spread is below float32's resolution.
+	if curve.Knots[0] == curve.Knots[1] { // The deviation is below float32's resolution.
 		curve.Knots = []float32{c.sorted[0], c.sorted[len(c.sorted)-1]}
 	}
 	if c.distinct == 2 {
 		curve.shape = twoValued
 	}
-	return c.standardised(curve)
+	curves := c.standardised(curve)
+	if few { // Standardising put the exact moments back.
+		copy(curve.Heights, []float32{-reach, reach})
+	}
+	return curves
 }
 
 // bends returns up to limit curves of the column's rank. They ignore skew and outliers, and let a

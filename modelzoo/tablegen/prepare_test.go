@@ -83,6 +83,16 @@ func TestATinyTableHasNoCentreButItsMean(t *testing.T) {
 	}
 }
 
+func TestTheCurveOfAFewCellsDoesNotPinThemDown(t *testing.T) {
+	curveOf := func(cells ...float32) Curve {
+		return mustPrepare(t, Table{Cells: cells, Columns: 1, Sources: []int{0}, Labels: []int{0, 1}, Classes: 2}, false).Curves[0]
+	}
+	a, b := curveOf(52_300, 71_900), curveOf(55_000, 75_500)
+	if !slices.Equal(a.Knots, b.Knots) || !slices.Equal(a.Heights, b.Heights) {
+		t.Errorf("the curves tell the two tables apart: %v and %v", a, b)
+	}
+}
+
 func TestPartsHoldEveryRowAndEveryClass(t *testing.T) {
 	table := sample(1000)
 	table.Labels[17] = 2 // a class of one row
