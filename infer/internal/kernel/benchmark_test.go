@@ -35,7 +35,7 @@ func BenchmarkConv(b *testing.B) {
 			conv := NewConv(ConvShape{
 				Groups: c.groups, In: c.in, Out: c.out, Transposed: c.transposed,
 				Kernel: []int{c.kernel, c.kernel}, Stride: []int{c.stride, c.stride},
-			})
+			}).For(Window{a, a})
 			weights, packed := c.groups*c.in*c.out*c.kernel*c.kernel, Aligned(conv.PackedLen())
 			conv.Pack(packed, random(1, weights), nil)
 			layer := conv.Plan(Problem{Window: Window{a, a}, InputLast: true, Clamp: Clamp{0, 6}, Batch: 1, Threads: 1})

@@ -10,22 +10,25 @@ type ConvShape struct {
 	Padded                   bool // padding or a given output shape may crop or extend a transposed output
 }
 
-type convMethod int
+// A Method is an algorithm for convolution, with its own packing of the weights.
+// It decides the order of every sum, so it is chosen from the layer and the size
+// of its image alone: never from the instruction set, the batch or the threads.
+type Method int
 
 const (
-	direct    convMethod = iota // vectors run across a group's output channels
-	depthwise                   // across groups
-	planar                      // across pixels
-	expanding                   // across the channels and taps of a patch
+	direct    Method = iota // vectors run across a group's output channels
+	depthwise               // across groups
+	planar                  // across pixels
+	expanding               // across the channels and taps of a patch
 	winograd
 )
 
-// method chooses the algorithm. It decides the order of every sum, so it must
-// not look at the instruction set, the batch or the threads.
-func (c ConvShape) method() convMethod {
-	allAre := func(values []int, want int) bool {
-		return !slices.ContainsFunc(values, func(v int) bool { return v != want })
-	}
+func allAre(values []int, want int) bool {
+	return !slices.ContainsFunc(values, func(v int) bool { return v != want })
+}
+
+// usualMethod is the method for an image of ordinary size.
+func (c ConvShape) usualMethod() Method {
 	dense, single := allAre(c.Stride, 1), c.In == 1 && c.Out == 1
 	switch {
 	case single && (c.Groups >= 8 || !dense):
@@ -36,16 +39,17 @@ func (c ConvShape) method() convMethod {
 	case c.Transposed && !c.Padded && len(c.Kernel) <= 2 && slices.Equal(c.Kernel, c.Stride) && allAre(c.Dilation, 1) &&
 		c.Out <= 8 && c.taps() <= 256 && c.Groups*c.In <= MaxMatMulSide:
 		return expanding
-	// Few channels do not repay the transforms, and for many the transformed weights take too much memory.
-	case dense && !c.Transposed && c.Groups == 1 && slices.Equal(c.Kernel, []int{3, 3}) && allAre(c.Dilation, 1) &&
-		c.In >= 8 && c.In*c.Out <= 128*256:
+	// A transposed layer of this kind usually starts a decoder, on a tiny image.
+	case c.suitsWinograd() && !c.Transposed:
 		return winograd
 	}
 	return direct
 }
 
 // ChannelsLast reports whether the convolution writes [pixel][channel].
-func (c ConvShape) ChannelsLast() bool { return c.method() != planar && c.method() != expanding }
+func (c ConvShape) ChannelsLast() bool {
+	return c.usualMethod() != planar && c.usualMethod() != expanding
+}
 
 func (c ConvShape) taps() int {
 	taps := 1
@@ -53,6 +57,14 @@ func (c ConvShape) taps() int {
 		taps *= k
 	}
 	return taps
+}
+
+// forwardTap is the tap of the weights that belongs at a tap of Axis.forward.
+func (c ConvShape) forwardTap(tap int) int {
+	if c.Transposed {
+		return c.taps() - 1 - tap
+	}
+	return tap
 }
 
 // WeightStrides are the distances between the output and between the input
@@ -64,22 +76,35 @@ func (c ConvShape) WeightStrides() (out, in int) {
 	return c.In * c.taps(), c.taps()
 }
 
-// A Conv packs weights and plans layers for one ConvShape.
+// A Conv packs weights and plans layers for one ConvShape and Method.
 type Conv struct {
 	ConvShape
-	set *set
+	Method Method
+	set    *set
 }
 
-// NewConv returns a Conv for the active kernel set.
+// NewConv returns a Conv with the method that the layer will probably use.
 func NewConv(shape ConvShape) Conv {
-	switch shape.method() {
+	c := Conv{shape, shape.usualMethod(), active}
+	switch c.Method {
 	case direct:
-		return Conv{shape, active.forChannels(shape.Out)}
+		c.set = active.forChannels(c.Out)
 	case depthwise:
-		return Conv{shape, active.forChannels(shape.Groups)}
+		c.set = active.forChannels(c.Groups)
 	default:
-		return Conv{shape, active}
 	}
+	return c
+}
+
+// For returns the Conv that suits a window.
+func (c Conv) For(w Window) Conv {
+	if (c.Method == direct || c.Method == winograd) && c.suitsWinograd() {
+		c.Method = direct
+		if winogradPays(w) {
+			c.Method = winograd
+		}
+	}
+	return c
 }
 
 // A Filter is a convolution's weights and bias, packed.
@@ -88,13 +113,13 @@ type Filter struct{ weights, bias []float32 }
 // packedLens are the lengths of a Filter's parts, in whole cache lines.
 func (c Conv) packedLens() (weights, bias int) {
 	weights, bias = c.directLen(), c.Groups*c.Out
-	switch c.method() {
+	switch c.Method {
 	case depthwise:
 		weights = roundUp(c.Groups, c.depthwiseWidth()) * c.taps()
 	case planar:
 		weights, bias = c.Groups*c.Out*c.In*c.taps(), bias*planarBlock
 	case winograd:
-		weights += weights / c.taps() * points
+		weights = weights / c.taps() * points
 	case expanding:
 		weights, bias = c.Groups*c.set.packedMatrixLen(c.In, c.taps()*c.Out), bias*c.taps()
 	case direct:
@@ -120,7 +145,7 @@ func (c Conv) Pack(packed, weights, bias []float32) {
 	clear(packed)
 	f, weights := c.Filter(packed), weights[:c.Groups*c.Out*c.In*c.taps()]
 	copy(f.bias, bias)
-	switch c.method() {
+	switch c.Method {
 	case direct:
 		c.packDirect(f.weights, weights)
 	case depthwise:
@@ -139,7 +164,7 @@ func (c Conv) Plan(p Problem) *Layer {
 	if !p.Window.fits(c.Groups*c.In, c.Groups*c.Out) || c.In*c.taps() > MaxElements/max(c.Groups*c.Out, 4*lineFloats) {
 		return nil
 	}
-	switch c.method() {
+	switch c.Method {
 	case depthwise:
 		return c.planDepthwise(p)
 	case planar:
@@ -147,12 +172,10 @@ func (c Conv) Plan(p Problem) *Layer {
 	case expanding:
 		return c.planExpanding(p)
 	case winograd:
-		if winogradPays(p.Window) {
-			return c.planWinograd(p)
-		}
-	case direct:
+		return c.planWinograd(p)
+	default:
+		return c.planDirect(p)
 	}
-	return c.planDirect(p)
 }
 
 // directWidth is the width of the panels of packDirect.

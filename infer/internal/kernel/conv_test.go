@@ -123,8 +123,8 @@ func checkConv(t *rapid.T, s ConvShape, size int, method string) {
 		p.Clamp = Clamp{-0.5, 2}
 	}
 	p.Pool = len(w) == 2 && min(w[0].Out, w[1].Out) >= 2 && rapid.Bool().Draw(t, "pool")
-	layer := NewConv(s).Plan(p)
-	if layer.Method != method && (method != "winograd" || s.method() != winograd) {
+	layer := NewConv(s).For(w).Plan(p)
+	if layer.Method != method {
 		t.Skip("another method")
 	}
 	inPixels, _, taps := w.Sizes()
@@ -144,7 +144,7 @@ func checkConv(t *rapid.T, s ConvShape, size int, method string) {
 		want = naivePool(want, w, s.Out)
 	}
 	checkEverySet(t, want, 5e-5, func(dst []float32) {
-		conv := NewConv(s)
+		conv := NewConv(s).For(w)
 		packed, whole := guarded(conv.PackedLen())
 		conv.Pack(packed, weights, bias)
 		checkGuards(t, whole)
@@ -197,7 +197,8 @@ func TestExpandingConv(t *testing.T) {
 
 func TestWinogradConv(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := ConvShape{Groups: 1, Kernel: []int{3, 3}, Stride: []int{1, 1}, Dilation: []int{1, 1}}
+		s := ConvShape{Groups: 1, Kernel: []int{3, 3}, Stride: []int{1, 1}, Dilation: []int{1, 1}, Padded: true}
+		s.Transposed = rapid.Bool().Draw(t, "transposed")
 		s.In, s.Out = rapid.IntRange(8, 35).Draw(t, "in"), channelCounts.Draw(t, "out")
 		checkConv(t, s, 26, "winograd")
 	})

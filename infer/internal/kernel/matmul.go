@@ -83,11 +83,15 @@ type Product struct {
 	Clamp      Clamp
 }
 
+// maxPartWork is about a millisecond of multiply-adds. A caller can stop between parts.
+const maxPartWork = 1 << 27
+
 // Parts is the number of parts worth cutting each of count products into.
 func (m *MatMul) Parts(count, rows, threads int) int {
 	// A product of few rows is bound by reading b, so it costs about as much as one of eight.
-	parts := partsFor(count, max(rows, 8)*m.K*roundUp(m.N, lineFloats), threads)
-	return min(parts, max(rows, m.panels(), 1))
+	work := max(rows, 8) * m.K * roundUp(m.N, lineFloats)
+	parts := roundUp(1+work/maxPartWork, partsFor(count, work, threads))
+	return min(parts, max(ceilDiv(rows, 8), m.panels(), 1))
 }
 
 // Multiply computes the part-th of parts disjoint parts of p.

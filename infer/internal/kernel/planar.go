@@ -31,16 +31,6 @@ func (c Conv) packPlanar(f Filter, weights, bias []float32) {
 	}
 }
 
-// forward restates a stride-1 axis as a forward convolution. The taps of a transposed one are reversed.
-func (a Axis) forward() Axis {
-	span := a.Span() - 1
-	if a.Transposed {
-		a.PadBefore, a.Transposed = span-a.PadBefore, false
-	}
-	a.PadAfter = a.Out + span - a.In - a.PadBefore
-	return a
-}
-
 func (c Conv) planPlanar(p Problem) *Layer {
 	w := p.Window.simplified()
 	pc := &planarConv{Conv: c, clamp: p.Clamp, outer: w[0].forward(), inner: Axis{In: 1, Out: 1, Kernel: 1}}
@@ -98,10 +88,7 @@ func (pc *planarConv) tabulate() {
 	for y := range pc.outer.Kernel {
 		for i := range pc.In {
 			for x := range pc.inner.Kernel {
-				tap := y*pc.inner.Kernel + x
-				if pc.Transposed {
-					tap = pc.taps() - 1 - tap
-				}
+				tap := pc.forwardTap(y*pc.inner.Kernel + x)
 				pixel := y*pc.outer.Dilation*pc.pitch + x*pc.inner.Dilation
 				pc.steps = append(pc.steps, step{int32(i*inStride + tap), int32(i*pc.plane + pixel)})
 			}

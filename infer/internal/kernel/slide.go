@@ -78,11 +78,8 @@ func (s *slider) plan(p Problem) *Layer {
 	}
 	inPixels, outPixels, taps := w.Sizes()
 	weights := taps * s.depth * len(s.panels) * s.width
-	workPixels := outPixels
-	if w[0].Transposed {
-		workPixels = inPixels
-	}
-	work := weights * max(workPixels, 8)
+	// With few pixels a layer is bound by reading its weights, and takes as long as with eight.
+	work := weights * max(w.Products()/taps, 8)
 	if s.depth == 1 {
 		work *= 2 // every product has a load of its own
 	}

@@ -15,6 +15,15 @@ type Axis struct {
 // Span is the distance that the kernel covers.
 func (a Axis) Span() int { return (a.Kernel-1)*a.Dilation + 1 }
 
+// forward restates a stride-1 axis as a forward convolution, which reverses the taps of a transposed one.
+func (a Axis) forward() Axis {
+	if a.Transposed {
+		a.PadBefore, a.Transposed = a.Span()-1-a.PadBefore, false
+	}
+	a.PadAfter = a.Out + a.Span() - 1 - a.In - a.PadBefore
+	return a
+}
+
 // A Reach is the taps of one output that fall on the input, padding aside.
 type Reach struct {
 	Tap, Input int // the first
@@ -52,18 +61,16 @@ func (a Axis) Reach(o int) Reach {
 }
 
 func (a Axis) transposedReach(o int) Reach {
-	var r Reach
-	for t := range a.Kernel {
-		at := o + a.PadBefore - t*a.Dilation
-		if at < 0 || at%a.Stride != 0 || at/a.Stride >= a.In {
-			continue
+	// The first tap belongs to the last input that reaches o.
+	o += a.PadBefore
+	tapStep, inputStep := a.Steps()
+	for input := min(o/a.Stride, a.In-1); input >= 0 && o-input*a.Stride < a.Span(); input-- {
+		if distance := o - input*a.Stride; distance%a.Dilation == 0 {
+			tap := distance / a.Dilation
+			return Reach{Tap: tap, Input: input, Count: 1 + min((a.Kernel-1-tap)/tapStep, input/-inputStep)}
 		}
-		if r.Count == 0 {
-			r.Tap, r.Input = t, at/a.Stride
-		}
-		r.Count++
 	}
-	return r
+	return Reach{}
 }
 
 // A Window is the spatial axes of a convolution or pooling, outermost first.
@@ -78,10 +85,19 @@ func (w Window) Sizes() (in, out, taps int) {
 	return in, out, taps
 }
 
+// Products is the number of times that the window applies a tap.
+func (w Window) Products() int {
+	in, out, taps := w.Sizes()
+	if w[0].Transposed {
+		return in * taps
+	}
+	return out * taps
+}
+
 // TableBytes is about the memory that planning a Layer takes, besides what grows with its weights or output.
 func (w Window) TableBytes() int {
 	bytes := 0
-	for _, a := range w {
+	for _, a := range w.simplified() {
 		bytes += a.Out * int(unsafe.Sizeof(Reach{}))
 	}
 	return bytes

@@ -1,5 +1,7 @@
 package kernel
 
+import "slices"
+
 // Winograd's F(4×4, 3×3) computes a 4×4 patch of output from 6×6 pixels with 36
 // products for each pair of channels, where direct convolution takes 144.
 const (
@@ -32,17 +34,23 @@ var winogradWeights = func() (matrix [points * 9]float32) {
 	return matrix
 }()
 
+// suitsWinograd leaves out layers with too few channels to repay the transforms, and
+// those whose transformed weights, four times the size, would not stay in any cache.
+func (c ConvShape) suitsWinograd() bool {
+	return c.Groups == 1 && slices.Equal(c.Kernel, []int{3, 3}) && allAre(c.Stride, 1) && allAre(c.Dilation, 1) &&
+		c.In >= 8 && c.In*c.Out <= 192*256
+}
+
 // winogradPays is false for an image so small or thin that direct convolution is
 // faster. Reading the larger weights takes as long as computing about five
 // patches, and the transforms add a quarter.
 func winogradPays(w Window) bool {
-	_, pixels, taps := w.Sizes()
-	return max(ceilDiv(w[0].Out, patchOut)*ceilDiv(w[1].Out, patchOut), 5)*points*5/4 < pixels*taps
+	return max(ceilDiv(w[0].Out, patchOut)*ceilDiv(w[1].Out, patchOut), 5)*points*5/4 < w.Products()
 }
 
-// packWinograd writes what packDirect does, and then [panel][point][input channel][width].
-func (c Conv) packWinograd(byTap, weights []float32) {
-	packed, width := byTap[c.directLen():], c.directWidth()
+// packWinograd writes [panel][point][input channel][width].
+func (c Conv) packWinograd(packed, weights []float32) {
+	byTap, width := Aligned(c.directLen()), c.directWidth()
 	c.packDirect(byTap, weights)
 	zeros, size := make([]float32, width), c.In*width
 	var rows [points]row
@@ -51,7 +59,7 @@ func (c Conv) packWinograd(byTap, weights []float32) {
 	}
 	var steps [9]step
 	for tap := range steps {
-		steps[tap] = step{int32(tap), int32(tap * size)}
+		steps[tap] = step{int32(tap), int32(c.forwardTap(tap) * size)}
 	}
 	for panel := range ceilDiv(c.Out, width) {
 		for n := 0; n < size; n += width {
@@ -87,7 +95,7 @@ const (
 )
 
 func (c Conv) planWinograd(p Problem) *Layer {
-	wc := &winogradConv{Conv: c, clamp: p.Clamp, outer: p.Window[0], inner: p.Window[1], pooled: p.Pool, width: c.directWidth()}
+	wc := &winogradConv{Conv: c, clamp: p.Clamp, outer: p.Window[0].forward(), inner: p.Window[1].forward(), pooled: p.Pool, width: c.directWidth()}
 	inPixels, outPixels, _ := p.Window.Sizes()
 	if p.Pool {
 		wc.outer.Out, wc.inner.Out = wc.outer.Out&^1, wc.inner.Out&^1
@@ -134,7 +142,7 @@ func (wc *winogradConv) run(task int, image Images, scratch []float32) {
 		wc.set.winogradInput(&inputs[(patch-first)*wc.patchStride], pixels, temp, rowStride, wc.In, wc.pointStride, wc.In)
 	}
 	o, firstPanel := operands{start: &wc.zeros[0]}, from/wc.width
-	weights, wholeTo := image.Filter.weights[wc.directLen():], roundUp(to, wc.set.lanes)
+	weights, wholeTo := image.Filter.weights, roundUp(to, wc.set.lanes)
 	for point := range points {
 		o.a = &inputs[point*wc.pointStride]
 		for n, panel := from, firstPanel; n < to; panel++ {

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/moot/moot/infer/internal/graph"
 	"github.com/moot/moot/infer/internal/kernel"
@@ -40,9 +41,28 @@ type convolution struct {
 	clamp                 kernel.Clamp
 	pool                  bool
 
-	// Set if the weights and bias are float32 constants.
-	conv   kernel.Conv
-	filter *kernel.Filter
+	constant *constantFilter // nil unless the weights and bias are float32 constants
+}
+
+// A constantFilter keeps weights packed for each method that has been used:
+// the usual one from load on, and another once an image's size calls for it.
+type constantFilter struct {
+	conv          kernel.Conv
+	weights, bias []float32
+
+	mu     sync.Mutex
+	packed map[kernel.Method]kernel.Filter
+}
+
+func (f *constantFilter) packedFor(conv kernel.Conv) kernel.Filter {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if _, done := f.packed[conv.Method]; !done {
+		memory := kernel.Aligned(conv.PackedLen())
+		conv.Pack(memory, f.weights, f.bias)
+		f.packed[conv.Method] = conv.Filter(memory)
+	}
+	return f.packed[conv.Method]
 }
 
 func buildConv(n *Node, transposed bool) Planner {
@@ -61,10 +81,11 @@ func buildConv(n *Node, transposed bool) Planner {
 	bias, constantBias := n.Const(2)
 	if t == tensor.Float32 && constantWeights && constantBias == hasBias && weights.Len() > 0 {
 		n.Prepare(func() {
-			c.conv = kernel.NewConv(c.checkedShape(n.checks, weights.Shape, bias.Shape, hasBias))
-			packed := kernel.Aligned(c.conv.PackedLen())
-			c.conv.Pack(packed, elements[float32](weights), elements[float32](bias))
-			c.filter = new(c.conv.Filter(packed))
+			c.constant = &constantFilter{
+				conv:    kernel.NewConv(c.checkedShape(n.checks, weights.Shape, bias.Shape, hasBias)),
+				weights: elements[float32](weights), bias: elements[float32](bias), packed: map[kernel.Method]kernel.Filter{},
+			}
+			c.constant.packedFor(c.constant.conv)
 		})
 	}
 	return c.plan
@@ -110,9 +131,9 @@ func (c *convolution) plan(p *Plan) Kernel {
 		call.residual = images{p.In[3], c.outputLast}
 	}
 
-	conv := c.conv
-	if c.filter == nil {
-		conv = kernel.NewConv(shape)
+	conv := kernel.NewConv(shape).For(w)
+	if c.constant != nil {
+		conv = c.constant.conv.For(w)
 	}
 	if x.Type == tensor.Float32 && batch > 0 {
 		fusePool := c.pool && min(w[0].Out, w[1].Out) >= 2
@@ -139,16 +160,14 @@ func (c *convolution) planBroadcastResidual(p *Plan) Kernel {
 }
 
 func (c *convolution) runLayer(p *Plan, conv kernel.Conv, w kernel.Window, call layerCall, bias *Operand) images {
-	inPixels, pixels, _ := w.Sizes()
-	if c.transposed {
-		pixels = inPixels
-	}
-	call.flops = 2 * int64(call.x.Shape[0]) * int64(pixels) * int64(p.In[1].Len())
+	call.flops = 2 * int64(call.x.Shape[0]) * int64(w.Products()) * int64(conv.Groups*conv.In*conv.Out)
 	if call.layer.Pooled {
 		call.pixels = []int{w[0].Out / 2, w[1].Out / 2}
 	}
-	call.filter = func(*Call) kernel.Filter { return *c.filter }
-	if c.filter == nil {
+	if c.constant != nil {
+		filter := c.constant.packedFor(conv)
+		call.filter = func(*Call) kernel.Filter { return filter }
+	} else {
 		call.packed = p.step([]int{conv.PackedLen()}, func(p *Plan) Kernel {
 			p.Method = "pack"
 			return func(c *Call) { conv.Pack(Out[float32](c, 0), In[float32](c, 0), optional[float32](c, 1)) }

@@ -13,7 +13,7 @@ const (
 	spinTime = 200 * time.Microsecond
 	// spinsPerYield is some tens of microseconds of polling, after which other
 	// goroutines get a turn.
-	spinsPerYield = 1 << 15
+	spinsPerYield = 1 << 10
 )
 
 // pool holds the process's helpers.
@@ -112,6 +112,7 @@ func (h *helper) spin() {
 			}
 		}
 		if spins%spinsPerYield != 0 {
+			relax()
 			continue
 		}
 		if since.IsZero() {

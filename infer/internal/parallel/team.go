@@ -127,6 +127,7 @@ func (c *crew) run(tasks int, job Job) {
 	}
 	c.work(0)
 	for spins := 1; c.pending.Load() > 0; spins++ {
+		relax()
 		if spins%spinsPerYield == 0 {
 			runtime.Gosched()
 		}

@@ -91,9 +91,6 @@ func (m *Machine) ShiftRightSigned(a Vec, n int) Vec { return m.apply("shiftRigh
 // ToFloat converts int32 lanes to float32.
 func (m *Machine) ToFloat(a Vec) Vec { return m.apply("toFloat", 0, a) }
 
-// ToInt32 truncates to int32. Targets differ on NaN and on values out of range.
-func (m *Machine) ToInt32(a Vec) Vec { return m.apply("toInt32", 0, a) }
-
 // Transpose returns the columns of the square whose Lanes rows are given.
 func (m *Machine) Transpose(rows []Vec) []Vec {
 	if m.Lanes == 1 {

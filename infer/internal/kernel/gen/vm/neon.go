@@ -18,8 +18,8 @@ var neonOpcodes = map[string]uint32{
 	"and": 0x4e201c00, "or": 0x4ea01c00, "xor": 0x6e201c00,
 	"addInt32": 0x4ea08400, "subInt32": 0x6ea08400,
 	"shiftLeft": 0x4f005400, "shiftRight": 0x6f000400, "shiftRightSigned": 0x4f000400,
-	"toFloat": 0x4e21d800, "toInt32": 0x4ea1b800,
-	"zipLow": 0x4e803800, "zipHigh": 0x4e807800,
+	"toFloat": 0x4e21d800,
+	"zipLow":  0x4e803800, "zipHigh": 0x4e807800,
 }
 
 type neonWriter struct{ listing }

@@ -57,7 +57,6 @@ var portableExpressions = map[string]string{
 	"shiftRight":       "math.Float32frombits(#0 >> $n)",
 	"shiftRightSigned": "math.Float32frombits(uint32(int32(#0) >> $n))",
 	"toFloat":          "float32(int32(#0))",
-	"toInt32":          "math.Float32frombits(uint32(int32($0)))",
 }
 
 var portableStatements = map[string]string{
