@@ -1,5 +1,10 @@
 package lanes
 
+// A side is the planes of one block, at the input or the output of a layer.
+type side struct{ channels, pixels, plane int }
+
+func (s set) side(channels, pixels int) side { return side{channels, pixels, s.plane(pixels)} }
+
 // blocks is a batch laid out [block, channel, pixel, image].
 type blocks struct {
 	side
@@ -7,7 +12,7 @@ type blocks struct {
 }
 
 func (p *Pass) newBlocks(a *arena, channels, pixels int) blocks {
-	s := side{channels, pixels, p.plane(pixels)}
+	s := p.side(channels, pixels)
 	return blocks{s, a.take(p.blockCount() * s.size())}
 }
 

@@ -5,9 +5,6 @@ import (
 	"unsafe"
 )
 
-// A side is the input or the output of a convolution on one block.
-type side struct{ channels, pixels, plane int }
-
 // direct is the operator that does one multiplication for each link.
 type direct struct {
 	set

@@ -30,17 +30,23 @@ func (g geometry) out() grid    { return g.perSide(g.in, g.OutSide) }
 func (g geometry) pooled() grid { return g.perSide(g.out(), func(n int) int { return n / 2 }) }
 func (g geometry) kernel() grid { return g.perSide(grid{}, func(int) int { return g.Kernel }) }
 
+// grids returns the side that has a pixel for each position of the kernel, and
+// the side that the kernel moves over.
+func (g geometry) grids() (coarse, fine grid) {
+	if g.Transposed {
+		return g.in, g.out()
+	}
+	return g.out(), g.in
+}
+
 // A link says that a tap of the kernel carries an input pixel to an output pixel.
 type link struct{ in, out, tap int }
 
 // links lists them all, with none for padding. Transposing a convolution only
 // swaps the ends of its links.
 func (g geometry) links() []link {
-	coarse, fine, kernel := g.out(), g.in, g.kernel()
-	if g.Transposed {
-		coarse, fine = fine, coarse
-	}
-	rowPad := g.Pad * (g.Dims - 1)
+	coarse, fine := g.grids()
+	kernel, rowPad := g.kernel(), g.Pad*(g.Dims-1)
 	var links []link
 	for c := range coarse.pixels() {
 		for tap := range kernel.pixels() {

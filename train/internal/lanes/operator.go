@@ -28,11 +28,10 @@ func (e *Engine) operator(g geometry) operator {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.operators[g] == nil {
+		in, out := e.side(g.In, g.in.pixels()), e.side(g.Out, g.out().pixels())
 		if suitsWinograd(g) {
-			e.operators[g] = newWinograd(e.set, g)
+			e.operators[g] = newWinograd(e.set, g, in, out)
 		} else {
-			in := side{g.In, g.in.pixels(), e.plane(g.in.pixels())}
-			out := side{g.Out, g.out().pixels(), e.plane(g.out().pixels())}
 			e.operators[g] = newDirect(e.set, in, out, g.links())
 		}
 	}

@@ -2,16 +2,26 @@ package lanes
 
 // winograd is the operator F(4×4, 3×3). It turns each 6×6 tile of the input into
 // 36 frequencies, multiplies each by a matrix, and turns them into 4×4 outputs:
-// a quarter of the multiplications. Its gradients are the adjoints of those steps.
+// a quarter of the multiplications. Its gradients are the adjoints of those
+// steps, and a transposed convolution swaps the two kinds of tile.
 type winograd struct {
 	set
-	in, out side
-	// The offsets of each tile's pixels. Those outside the plane are its spare vector.
-	inTiles, outTiles []int32
-	batches           []tileBatch
-	// The floats from one frequency to the next, in a spectrum [frequency, channel, tile].
-	inStride, outStride int
+	in, out tiling
+	batches []tileBatch
 }
+
+// A tiling is one side of the convolution, cut into tiles.
+type tiling struct {
+	side
+	size int // of a tile's sides
+	// pixels is the offsets of each tile's pixels. Those outside the plane are its spare vector.
+	pixels []int32
+	// stride is the floats from one frequency to the next, in a spectrum [frequency, channel, tile].
+	stride                   int
+	toSpectrum, fromSpectrum transform
+}
+
+type transform = func(plane, spectrum, temp *float32, pixels *int32, tiles, stride, ahead int)
 
 // A tileBatch is the tiles that are transformed together.
 type tileBatch struct {
@@ -20,21 +30,21 @@ type tileBatch struct {
 }
 
 const (
-	inTile, outTile = 6, 4
-	frequencies     = inTile * inTile
+	largeTile, smallTile = 6, 4
+	frequencies          = largeTile * largeTile
 	// batchTiles keeps a batch's two spectra near the size of the second-level cache.
-	batchTiles = 6
+	batchTiles = 9
 )
 
 // winogradMixing is the transform of the weights, for the points 0, ±1, ±2 and
 // ∞, with frequencies listed column by column as the kernels leave them.
 var winogradMixing = func() [][]float32 {
-	g := [inTile][3]float64{{1. / 4, 0, 0}, {-1. / 6, -1. / 6, -1. / 6}, {-1. / 6, 1. / 6, -1. / 6},
+	g := [largeTile][3]float64{{1. / 4, 0, 0}, {-1. / 6, -1. / 6, -1. / 6}, {-1. / 6, 1. / 6, -1. / 6},
 		{1. / 24, 1. / 12, 1. / 6}, {1. / 24, -1. / 12, 1. / 6}, {0, 0, 1}}
 	mixing := make([][]float32, frequencies)
 	for f := range mixing {
 		for tap := range 9 {
-			mixing[f] = append(mixing[f], float32(g[f%inTile][tap/3]*g[f/inTile][tap%3]))
+			mixing[f] = append(mixing[f], float32(g[f%largeTile][tap/3]*g[f/largeTile][tap%3]))
 		}
 	}
 	return mixing
@@ -42,115 +52,112 @@ var winogradMixing = func() [][]float32 {
 
 // suitsWinograd reports whether the layer is wide enough to repay the transforms.
 func suitsWinograd(g geometry) bool {
-	out := g.out()
-	return g.Dims == 2 && g.Kernel == 3 && g.Stride == 1 && !g.Transposed &&
-		g.In >= 8 && g.Out >= 16 && min(out.rows, out.columns) >= outTile
+	coarse, _ := g.grids()
+	return g.Dims == 2 && g.Kernel == 3 && g.Stride == 1 &&
+		g.In >= 8 && g.Out >= 16 && min(coarse.rows, coarse.columns) >= smallTile
 }
 
-func newWinograd(s set, g geometry) *winograd {
-	out := g.out()
-	w := &winograd{
-		set:       s,
-		in:        side{g.In, g.in.pixels(), s.plane(g.in.pixels())},
-		out:       side{g.Out, out.pixels(), s.plane(out.pixels())},
-		inStride:  s.plane(g.In * batchTiles),
-		outStride: s.plane(g.Out * batchTiles),
-	}
-	for row := 0; row < out.rows; row += outTile {
-		for column := 0; column < out.columns; column += outTile {
-			w.inTiles = s.appendTile(w.inTiles, g.in, row-g.Pad, column-g.Pad, inTile)
-			w.outTiles = s.appendTile(w.outTiles, out, row, column, outTile)
+func newWinograd(s set, g geometry, in, out side) *winograd {
+	coarse, fine := g.grids()
+	small := tiling{size: smallTile, toSpectrum: s.outputToSpectrum, fromSpectrum: s.spectrumToOutput}
+	large := tiling{size: largeTile, toSpectrum: s.inputToSpectrum, fromSpectrum: s.spectrumToInput}
+	for row := 0; row < coarse.rows; row += smallTile {
+		for column := 0; column < coarse.columns; column += smallTile {
+			small.addTile(s, coarse, row, column)
+			large.addTile(s, fine, row-g.Pad, column-g.Pad)
 		}
 	}
-	for first, tiles := 0, len(w.inTiles)/frequencies; first < tiles; first += batchTiles {
-		links := make([]link, min(batchTiles, tiles-first))
+	w, tiles := &winograd{set: s, in: large, out: small}, len(large.pixels)/frequencies
+	if g.Transposed {
+		w.in, w.out = small, large
+	}
+	most := min(batchTiles, tiles)
+	w.in.side, w.in.stride = in, s.plane(g.In*most)
+	w.out.side, w.out.stride = out, s.plane(g.Out*most)
+	for first := 0; first < tiles; first += most {
+		n := min(most, tiles-first)
+		links := make([]link, n)
 		for t := range links {
 			links[t] = link{in: t, out: t}
 		}
-		n := len(links)
 		w.batches = append(w.batches, tileBatch{first, n, newDirect(s, side{g.In, n, n * s.lanes}, side{g.Out, n, n * s.lanes}, links)})
 	}
 	return w
 }
 
-func (s set) appendTile(offsets []int32, plane grid, row, column, size int) []int32 {
-	for i := range size * size {
-		pixel, inside := plane.index(row+i/size, column+i%size)
+func (t *tiling) addTile(s set, plane grid, row, column int) {
+	for i := range t.size * t.size {
+		pixel, inside := plane.index(row+i/t.size, column+i%t.size)
 		if !inside {
 			pixel = plane.pixels()
 		}
-		offsets = append(offsets, int32(pixel*s.lanes))
+		t.pixels = append(t.pixels, int32(pixel*s.lanes))
 	}
-	return offsets
 }
 
 func (*winograd) mixing() [][]float32 { return winogradMixing }
 
-type transform = func(plane, spectrum, temp *float32, pixels *int32, tiles, stride int)
-
-// spectra is the working space of one call.
-type spectra struct {
-	*winograd
-	inSpectrum, outSpectrum, temp []float32
+// A spectrum is a batch of one side's tiles, transformed.
+type spectrum struct {
+	*tiling
+	lanes      int
+	data, temp []float32
 }
 
-func (w *winograd) newSpectra(temp *arena) spectra {
-	return spectra{w, temp.take(frequencies * w.inStride), temp.take(frequencies * w.outStride), temp.take(frequencies * w.lanes)}
+func (w *winograd) newSpectrum(temp *arena, t *tiling) spectrum {
+	return spectrum{t, w.lanes, temp.take(frequencies * t.stride), temp.take(frequencies * w.lanes)}
 }
 
-func (s spectra) transformInput(f transform, planes []float32, channels int, b tileBatch) {
+func (s spectrum) at(frequency int) []float32 { return s.data[frequency*s.stride:] }
+
+// read transforms a batch of tiles from the planes.
+func (s spectrum) read(planes []float32, b tileBatch) {
+	for c := 0; b.first == 0 && c < s.channels; c++ {
+		clear(planes[c*s.plane+s.side.pixels*s.lanes:][:s.lanes]) // what lies outside is zero
+	}
+	s.transform(s.toSpectrum, planes, s.channels, b)
+}
+
+// write transforms a batch of tiles back to the first few planes.
+func (s spectrum) write(planes []float32, channels int, b tileBatch) {
+	if b.first == 0 && s.size == largeTile {
+		clear(planes[:channels*s.plane]) // large tiles overlap, so they are added
+	}
+	s.transform(s.fromSpectrum, planes, channels, b)
+}
+
+func (s spectrum) transform(f transform, planes []float32, channels int, b tileBatch) {
 	for c := range channels {
-		f(&planes[c*s.in.plane], &s.inSpectrum[c*b.count*s.lanes], &s.temp[0], &s.inTiles[b.first*inTile*inTile], b.count, s.inStride)
-	}
-}
-
-func (s spectra) transformOutput(f transform, planes []float32, b tileBatch) {
-	for c := range s.out.channels {
-		f(&planes[c*s.out.plane], &s.outSpectrum[c*b.count*s.lanes], &s.temp[0], &s.outTiles[b.first*outTile*outTile], b.count, s.outStride)
-	}
-}
-
-// clearSpares makes what lies outside each plane read as zero.
-func (w *winograd) clearSpares(planes []float32, s side) {
-	for c := range s.channels {
-		clear(planes[c*s.plane+s.pixels*w.lanes:][:w.lanes])
+		f(&planes[c*s.plane], &s.data[c*b.count*s.lanes], &s.temp[0], &s.pixels[b.first*s.size*s.size], b.count, s.stride, s.plane)
 	}
 }
 
 func (w *winograd) forward(temp *arena, out, in, weights []float32) {
-	s, matrix := w.newSpectra(temp), w.in.channels*w.out.channels
-	w.clearSpares(in, w.in)
+	x, y, matrix := w.newSpectrum(temp, &w.in), w.newSpectrum(temp, &w.out), w.in.channels*w.out.channels
 	for _, b := range w.batches {
-		s.transformInput(w.inputToSpectrum, in, w.in.channels, b)
+		x.read(in, b)
 		for f := range frequencies {
-			b.multiply.forward(nil, s.outSpectrum[f*w.outStride:], s.inSpectrum[f*w.inStride:], weights[f*matrix:])
+			b.multiply.forward(nil, y.at(f), x.at(f), weights[f*matrix:])
 		}
-		s.transformOutput(w.spectrumToOutput, out, b)
+		y.write(out, w.out.channels, b)
 	}
 }
 
 func (w *winograd) backward(temp *arena, call backwardCall) {
-	s, matrix, tiled := w.newSpectra(temp), w.in.channels*w.out.channels, w.tiledSize(w.out.channels, w.in.channels)
-	wanted := call.channels.to - call.channels.from
-	w.clearSpares(call.dOut, w.out)
-	if call.dWeights != nil {
-		w.clearSpares(call.in, w.in)
-	}
-	clear(call.dIn[:wanted*w.in.plane])
+	x, dy := w.newSpectrum(temp, &w.in), w.newSpectrum(temp, &w.out)
+	matrix, tiled := w.in.channels*w.out.channels, w.tiledSize(w.out.channels, w.in.channels)
 	for _, b := range w.batches {
-		s.transformOutput(w.outputToSpectrum, call.dOut, b)
+		dy.read(call.dOut, b)
 		if call.dWeights != nil {
-			s.transformInput(w.inputToSpectrum, call.in, w.in.channels, b)
+			x.read(call.in, b)
 		}
 		for f := range frequencies {
-			in, dOut := s.inSpectrum[f*w.inStride:], s.outSpectrum[f*w.outStride:]
 			if call.dWeights != nil {
-				b.multiply.addWeightGradient(call.dWeights[f*tiled:], dOut, in)
+				b.multiply.addWeightGradient(call.dWeights[f*tiled:], dy.at(f), x.at(f))
 			}
-			if wanted > 0 { // the input's spectrum has served, and makes room for its gradient
-				b.multiply.back.apply(in, dOut, call.weights[f*matrix:], call.channels)
-			}
+			// The input's spectrum has served, and makes room for its gradient.
+			b.multiply.back.apply(x.at(f), dy.at(f), call.weights[f*matrix:], call.channels)
 		}
-		s.transformInput(w.spectrumToInput, call.dIn, wanted, b)
+		x.write(call.dIn, call.channels.to-call.channels.from, b)
 	}
 }

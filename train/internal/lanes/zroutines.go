@@ -41,15 +41,16 @@ type routines struct {
 	pooledGradient func(dz, grad, z, chosen, live *float32, corners *int32, below, n int, scale, shift, floor, mean, slope, offset float32)
 
 	// inputToSpectrum sets spectrum[f*stride + t*lanes], for f < 36, to the transform of tile t,
-	// whose 6×6 offsets in plane are listed in pixels. It uses 36 vectors of temp.
-	inputToSpectrum func(plane, spectrum, temp *float32, pixels *int32, tiles, stride int)
+	// whose 6×6 offsets in plane are listed in pixels. It uses 36 vectors of temp,
+	// and prefetches the same tiles ahead elements further on.
+	inputToSpectrum func(plane, spectrum, temp *float32, pixels *int32, tiles, stride, ahead int)
 
 	// spectrumToOutput sets each 4×4 tile of plane from its spectrum.
-	spectrumToOutput func(plane, spectrum, temp *float32, pixels *int32, tiles, stride int)
+	spectrumToOutput func(plane, spectrum, temp *float32, pixels *int32, tiles, stride, ahead int)
 
 	// outputToSpectrum is the adjoint of spectrumToOutput.
-	outputToSpectrum func(plane, spectrum, temp *float32, pixels *int32, tiles, stride int)
+	outputToSpectrum func(plane, spectrum, temp *float32, pixels *int32, tiles, stride, ahead int)
 
 	// spectrumToInput adds the adjoint of inputToSpectrum to plane.
-	spectrumToInput func(plane, spectrum, temp *float32, pixels *int32, tiles, stride int)
+	spectrumToInput func(plane, spectrum, temp *float32, pixels *int32, tiles, stride, ahead int)
 }

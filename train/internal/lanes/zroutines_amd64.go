@@ -231,28 +231,28 @@ func pooledGradientAVX2(dz *float32, grad *float32, z *float32, chosen *float32,
 func pooledGradientAVX512(dz *float32, grad *float32, z *float32, chosen *float32, live *float32, corners *int32, below int, n int, scale float32, shift float32, floor float32, mean float32, slope float32, offset float32)
 
 //go:noescape
-func inputToSpectrumAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
+func inputToSpectrumAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 //go:noescape
-func inputToSpectrumAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
+func inputToSpectrumAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 //go:noescape
-func spectrumToOutputAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
+func spectrumToOutputAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 //go:noescape
-func spectrumToOutputAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
+func spectrumToOutputAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 //go:noescape
-func outputToSpectrumAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
+func outputToSpectrumAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 //go:noescape
-func outputToSpectrumAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
+func outputToSpectrumAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 //go:noescape
-func spectrumToInputAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
+func spectrumToInputAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 //go:noescape
-func spectrumToInputAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
+func spectrumToInputAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 var routinesAVX2 = routines{
 	weigh: [][]func(out, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int){

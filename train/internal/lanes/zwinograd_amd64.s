@@ -2,9 +2,9 @@
 
 #include "textflag.h"
 
-// func inputToSpectrumAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
-// Requires: AVX, FMA3
-TEXT ·inputToSpectrumAVX2(SB), NOSPLIT, $0-48
+// func inputToSpectrumAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·inputToSpectrumAVX2(SB), NOSPLIT, $0-56
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+68(SB), Y1
 	VBROADCASTSS constants<>+72(SB), Y2
@@ -13,24 +13,30 @@ TEXT ·inputToSpectrumAVX2(SB), NOSPLIT, $0-48
 	MOVQ         temp+16(FP), CX
 	MOVQ         pixels+24(FP), DX
 	MOVQ         stride+40(FP), SI
+	MOVQ         ahead+48(FP), DI
+	LEAQ         (AX)(DI*4), R8
 	MOVQ         tiles+32(FP), DI
 	CMPQ         DI, $+1
 	JL           l1
 
 l2:
-	LEAQ         (BX), R8
-	MOVLQSX      (DX), R9
-	VMOVUPS      (AX)(R9*4), Y3
-	MOVLQSX      4(DX), R9
-	VMOVUPS      (AX)(R9*4), Y4
-	MOVLQSX      8(DX), R9
-	VMOVUPS      (AX)(R9*4), Y5
-	MOVLQSX      12(DX), R9
-	VMOVUPS      (AX)(R9*4), Y6
-	MOVLQSX      16(DX), R9
-	VMOVUPS      (AX)(R9*4), Y7
-	MOVLQSX      20(DX), R9
-	VMOVUPS      (AX)(R9*4), Y8
+	LEAQ         (BX), R9
+	MOVLQSX      (DX), R10
+	VMOVUPS      (AX)(R10*4), Y3
+	MOVLQSX      4(DX), R10
+	VMOVUPS      (AX)(R10*4), Y4
+	MOVLQSX      8(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y5
+	MOVLQSX      12(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y6
+	MOVLQSX      16(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y7
+	MOVLQSX      20(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VFNMADD231PS Y5, Y1, Y9
@@ -57,18 +63,22 @@ l2:
 	VFMADD231PS  Y4, Y0, Y8
 	VFNMADD231PS Y6, Y1, Y8
 	VMOVUPS      Y8, 960(CX)
-	MOVLQSX      24(DX), R9
-	VMOVUPS      (AX)(R9*4), Y3
-	MOVLQSX      28(DX), R9
-	VMOVUPS      (AX)(R9*4), Y4
-	MOVLQSX      32(DX), R9
-	VMOVUPS      (AX)(R9*4), Y5
-	MOVLQSX      36(DX), R9
-	VMOVUPS      (AX)(R9*4), Y6
-	MOVLQSX      40(DX), R9
-	VMOVUPS      (AX)(R9*4), Y7
-	MOVLQSX      44(DX), R9
-	VMOVUPS      (AX)(R9*4), Y8
+	MOVLQSX      24(DX), R10
+	VMOVUPS      (AX)(R10*4), Y3
+	MOVLQSX      28(DX), R10
+	VMOVUPS      (AX)(R10*4), Y4
+	MOVLQSX      32(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y5
+	MOVLQSX      36(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y6
+	MOVLQSX      40(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y7
+	MOVLQSX      44(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VFNMADD231PS Y5, Y1, Y9
@@ -95,18 +105,22 @@ l2:
 	VFMADD231PS  Y4, Y0, Y8
 	VFNMADD231PS Y6, Y1, Y8
 	VMOVUPS      Y8, 992(CX)
-	MOVLQSX      48(DX), R9
-	VMOVUPS      (AX)(R9*4), Y3
-	MOVLQSX      52(DX), R9
-	VMOVUPS      (AX)(R9*4), Y4
-	MOVLQSX      56(DX), R9
-	VMOVUPS      (AX)(R9*4), Y5
-	MOVLQSX      60(DX), R9
-	VMOVUPS      (AX)(R9*4), Y6
-	MOVLQSX      64(DX), R9
-	VMOVUPS      (AX)(R9*4), Y7
-	MOVLQSX      68(DX), R9
-	VMOVUPS      (AX)(R9*4), Y8
+	MOVLQSX      48(DX), R10
+	VMOVUPS      (AX)(R10*4), Y3
+	MOVLQSX      52(DX), R10
+	VMOVUPS      (AX)(R10*4), Y4
+	MOVLQSX      56(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y5
+	MOVLQSX      60(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y6
+	MOVLQSX      64(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y7
+	MOVLQSX      68(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VFNMADD231PS Y5, Y1, Y9
@@ -133,18 +147,22 @@ l2:
 	VFMADD231PS  Y4, Y0, Y8
 	VFNMADD231PS Y6, Y1, Y8
 	VMOVUPS      Y8, 1024(CX)
-	MOVLQSX      72(DX), R9
-	VMOVUPS      (AX)(R9*4), Y3
-	MOVLQSX      76(DX), R9
-	VMOVUPS      (AX)(R9*4), Y4
-	MOVLQSX      80(DX), R9
-	VMOVUPS      (AX)(R9*4), Y5
-	MOVLQSX      84(DX), R9
-	VMOVUPS      (AX)(R9*4), Y6
-	MOVLQSX      88(DX), R9
-	VMOVUPS      (AX)(R9*4), Y7
-	MOVLQSX      92(DX), R9
-	VMOVUPS      (AX)(R9*4), Y8
+	MOVLQSX      72(DX), R10
+	VMOVUPS      (AX)(R10*4), Y3
+	MOVLQSX      76(DX), R10
+	VMOVUPS      (AX)(R10*4), Y4
+	MOVLQSX      80(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y5
+	MOVLQSX      84(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y6
+	MOVLQSX      88(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y7
+	MOVLQSX      92(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VFNMADD231PS Y5, Y1, Y9
@@ -171,18 +189,22 @@ l2:
 	VFMADD231PS  Y4, Y0, Y8
 	VFNMADD231PS Y6, Y1, Y8
 	VMOVUPS      Y8, 1056(CX)
-	MOVLQSX      96(DX), R9
-	VMOVUPS      (AX)(R9*4), Y3
-	MOVLQSX      100(DX), R9
-	VMOVUPS      (AX)(R9*4), Y4
-	MOVLQSX      104(DX), R9
-	VMOVUPS      (AX)(R9*4), Y5
-	MOVLQSX      108(DX), R9
-	VMOVUPS      (AX)(R9*4), Y6
-	MOVLQSX      112(DX), R9
-	VMOVUPS      (AX)(R9*4), Y7
-	MOVLQSX      116(DX), R9
-	VMOVUPS      (AX)(R9*4), Y8
+	MOVLQSX      96(DX), R10
+	VMOVUPS      (AX)(R10*4), Y3
+	MOVLQSX      100(DX), R10
+	VMOVUPS      (AX)(R10*4), Y4
+	MOVLQSX      104(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y5
+	MOVLQSX      108(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y6
+	MOVLQSX      112(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y7
+	MOVLQSX      116(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VFNMADD231PS Y5, Y1, Y9
@@ -209,18 +231,22 @@ l2:
 	VFMADD231PS  Y4, Y0, Y8
 	VFNMADD231PS Y6, Y1, Y8
 	VMOVUPS      Y8, 1088(CX)
-	MOVLQSX      120(DX), R9
-	VMOVUPS      (AX)(R9*4), Y3
-	MOVLQSX      124(DX), R9
-	VMOVUPS      (AX)(R9*4), Y4
-	MOVLQSX      128(DX), R9
-	VMOVUPS      (AX)(R9*4), Y5
-	MOVLQSX      132(DX), R9
-	VMOVUPS      (AX)(R9*4), Y6
-	MOVLQSX      136(DX), R9
-	VMOVUPS      (AX)(R9*4), Y7
-	MOVLQSX      140(DX), R9
-	VMOVUPS      (AX)(R9*4), Y8
+	MOVLQSX      120(DX), R10
+	VMOVUPS      (AX)(R10*4), Y3
+	MOVLQSX      124(DX), R10
+	VMOVUPS      (AX)(R10*4), Y4
+	MOVLQSX      128(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y5
+	MOVLQSX      132(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y6
+	MOVLQSX      136(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y7
+	MOVLQSX      140(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VFNMADD231PS Y5, Y1, Y9
@@ -256,34 +282,34 @@ l2:
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VFNMADD231PS Y5, Y1, Y9
-	VMOVUPS      Y9, (R8)
+	VMOVUPS      Y9, (R9)
 	VMOVAPS      Y6, Y3
 	VFNMADD231PS Y4, Y0, Y3
 	VFNMADD231PS Y5, Y0, Y3
 	VADDPS       Y7, Y3, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VMOVAPS      Y7, Y3
 	VFMADD231PS  Y4, Y0, Y3
 	VFNMADD231PS Y5, Y0, Y3
 	VSUBPS       Y6, Y3, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VMOVAPS      Y7, Y3
 	VFNMADD231PS Y4, Y2, Y3
 	VSUBPS       Y5, Y3, Y3
 	VFMADD231PS  Y6, Y2, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VFMADD231PS  Y4, Y2, Y7
 	VSUBPS       Y5, Y7, Y7
 	VFNMADD231PS Y6, Y2, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VFMADD231PS  Y4, Y0, Y8
 	VFNMADD231PS Y6, Y1, Y8
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y8, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y8, (R9)
 	VMOVUPS      192(CX), Y3
 	VMOVUPS      224(CX), Y4
 	VMOVUPS      256(CX), Y5
@@ -293,35 +319,35 @@ l2:
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VFNMADD231PS Y5, Y1, Y9
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y9, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y9, (R9)
 	VMOVAPS      Y6, Y3
 	VFNMADD231PS Y4, Y0, Y3
 	VFNMADD231PS Y5, Y0, Y3
 	VADDPS       Y7, Y3, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VMOVAPS      Y7, Y3
 	VFMADD231PS  Y4, Y0, Y3
 	VFNMADD231PS Y5, Y0, Y3
 	VSUBPS       Y6, Y3, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VMOVAPS      Y7, Y3
 	VFNMADD231PS Y4, Y2, Y3
 	VSUBPS       Y5, Y3, Y3
 	VFMADD231PS  Y6, Y2, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VFMADD231PS  Y4, Y2, Y7
 	VSUBPS       Y5, Y7, Y7
 	VFNMADD231PS Y6, Y2, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VFMADD231PS  Y4, Y0, Y8
 	VFNMADD231PS Y6, Y1, Y8
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y8, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y8, (R9)
 	VMOVUPS      384(CX), Y3
 	VMOVUPS      416(CX), Y4
 	VMOVUPS      448(CX), Y5
@@ -331,35 +357,35 @@ l2:
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VFNMADD231PS Y5, Y1, Y9
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y9, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y9, (R9)
 	VMOVAPS      Y6, Y3
 	VFNMADD231PS Y4, Y0, Y3
 	VFNMADD231PS Y5, Y0, Y3
 	VADDPS       Y7, Y3, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VMOVAPS      Y7, Y3
 	VFMADD231PS  Y4, Y0, Y3
 	VFNMADD231PS Y5, Y0, Y3
 	VSUBPS       Y6, Y3, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VMOVAPS      Y7, Y3
 	VFNMADD231PS Y4, Y2, Y3
 	VSUBPS       Y5, Y3, Y3
 	VFMADD231PS  Y6, Y2, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VFMADD231PS  Y4, Y2, Y7
 	VSUBPS       Y5, Y7, Y7
 	VFNMADD231PS Y6, Y2, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VFMADD231PS  Y4, Y0, Y8
 	VFNMADD231PS Y6, Y1, Y8
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y8, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y8, (R9)
 	VMOVUPS      576(CX), Y3
 	VMOVUPS      608(CX), Y4
 	VMOVUPS      640(CX), Y5
@@ -369,35 +395,35 @@ l2:
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VFNMADD231PS Y5, Y1, Y9
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y9, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y9, (R9)
 	VMOVAPS      Y6, Y3
 	VFNMADD231PS Y4, Y0, Y3
 	VFNMADD231PS Y5, Y0, Y3
 	VADDPS       Y7, Y3, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VMOVAPS      Y7, Y3
 	VFMADD231PS  Y4, Y0, Y3
 	VFNMADD231PS Y5, Y0, Y3
 	VSUBPS       Y6, Y3, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VMOVAPS      Y7, Y3
 	VFNMADD231PS Y4, Y2, Y3
 	VSUBPS       Y5, Y3, Y3
 	VFMADD231PS  Y6, Y2, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VFMADD231PS  Y4, Y2, Y7
 	VSUBPS       Y5, Y7, Y7
 	VFNMADD231PS Y6, Y2, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VFMADD231PS  Y4, Y0, Y8
 	VFNMADD231PS Y6, Y1, Y8
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y8, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y8, (R9)
 	VMOVUPS      768(CX), Y3
 	VMOVUPS      800(CX), Y4
 	VMOVUPS      832(CX), Y5
@@ -407,35 +433,35 @@ l2:
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VFNMADD231PS Y5, Y1, Y9
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y9, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y9, (R9)
 	VMOVAPS      Y6, Y3
 	VFNMADD231PS Y4, Y0, Y3
 	VFNMADD231PS Y5, Y0, Y3
 	VADDPS       Y7, Y3, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VMOVAPS      Y7, Y3
 	VFMADD231PS  Y4, Y0, Y3
 	VFNMADD231PS Y5, Y0, Y3
 	VSUBPS       Y6, Y3, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VMOVAPS      Y7, Y3
 	VFNMADD231PS Y4, Y2, Y3
 	VSUBPS       Y5, Y3, Y3
 	VFMADD231PS  Y6, Y2, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VFMADD231PS  Y4, Y2, Y7
 	VSUBPS       Y5, Y7, Y7
 	VFNMADD231PS Y6, Y2, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VFMADD231PS  Y4, Y0, Y8
 	VFNMADD231PS Y6, Y1, Y8
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y8, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y8, (R9)
 	VMOVUPS      960(CX), Y3
 	VMOVUPS      992(CX), Y4
 	VMOVUPS      1024(CX), Y5
@@ -445,35 +471,35 @@ l2:
 	VMOVAPS      Y7, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VFNMADD231PS Y5, Y1, Y9
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y9, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y9, (R9)
 	VMOVAPS      Y6, Y3
 	VFNMADD231PS Y4, Y0, Y3
 	VFNMADD231PS Y5, Y0, Y3
 	VADDPS       Y7, Y3, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VMOVAPS      Y7, Y3
 	VFMADD231PS  Y4, Y0, Y3
 	VFNMADD231PS Y5, Y0, Y3
 	VSUBPS       Y6, Y3, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VMOVAPS      Y7, Y3
 	VFNMADD231PS Y4, Y2, Y3
 	VSUBPS       Y5, Y3, Y3
 	VFMADD231PS  Y6, Y2, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VFMADD231PS  Y4, Y2, Y7
 	VSUBPS       Y5, Y7, Y7
 	VFNMADD231PS Y6, Y2, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VFMADD231PS  Y4, Y0, Y8
 	VFNMADD231PS Y6, Y1, Y8
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y8, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y8, (R9)
 	LEAQ         144(DX), DX
 	LEAQ         32(BX), BX
 	LEAQ         -1(DI), DI
@@ -484,9 +510,9 @@ l1:
 	VZEROUPPER
 	RET
 
-// func inputToSpectrumAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
-// Requires: AVX, AVX512F
-TEXT ·inputToSpectrumAVX512(SB), NOSPLIT, $0-48
+// func inputToSpectrumAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·inputToSpectrumAVX512(SB), NOSPLIT, $0-56
 	VBROADCASTSS constants<>+64(SB), Z0
 	VBROADCASTSS constants<>+68(SB), Z1
 	VBROADCASTSS constants<>+72(SB), Z2
@@ -495,24 +521,30 @@ TEXT ·inputToSpectrumAVX512(SB), NOSPLIT, $0-48
 	MOVQ         temp+16(FP), CX
 	MOVQ         pixels+24(FP), DX
 	MOVQ         stride+40(FP), SI
+	MOVQ         ahead+48(FP), DI
+	LEAQ         (AX)(DI*4), R8
 	MOVQ         tiles+32(FP), DI
 	CMPQ         DI, $+1
 	JL           l1
 
 l2:
-	LEAQ         (BX), R8
-	MOVLQSX      (DX), R9
-	VMOVUPS      (AX)(R9*4), Z3
-	MOVLQSX      4(DX), R9
-	VMOVUPS      (AX)(R9*4), Z4
-	MOVLQSX      8(DX), R9
-	VMOVUPS      (AX)(R9*4), Z5
-	MOVLQSX      12(DX), R9
-	VMOVUPS      (AX)(R9*4), Z6
-	MOVLQSX      16(DX), R9
-	VMOVUPS      (AX)(R9*4), Z7
-	MOVLQSX      20(DX), R9
-	VMOVUPS      (AX)(R9*4), Z8
+	LEAQ         (BX), R9
+	MOVLQSX      (DX), R10
+	VMOVUPS      (AX)(R10*4), Z3
+	MOVLQSX      4(DX), R10
+	VMOVUPS      (AX)(R10*4), Z4
+	MOVLQSX      8(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z5
+	MOVLQSX      12(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z6
+	MOVLQSX      16(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z7
+	MOVLQSX      20(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VFNMADD231PS Z5, Z1, Z9
@@ -539,18 +571,22 @@ l2:
 	VFMADD231PS  Z4, Z0, Z8
 	VFNMADD231PS Z6, Z1, Z8
 	VMOVUPS      Z8, 1920(CX)
-	MOVLQSX      24(DX), R9
-	VMOVUPS      (AX)(R9*4), Z3
-	MOVLQSX      28(DX), R9
-	VMOVUPS      (AX)(R9*4), Z4
-	MOVLQSX      32(DX), R9
-	VMOVUPS      (AX)(R9*4), Z5
-	MOVLQSX      36(DX), R9
-	VMOVUPS      (AX)(R9*4), Z6
-	MOVLQSX      40(DX), R9
-	VMOVUPS      (AX)(R9*4), Z7
-	MOVLQSX      44(DX), R9
-	VMOVUPS      (AX)(R9*4), Z8
+	MOVLQSX      24(DX), R10
+	VMOVUPS      (AX)(R10*4), Z3
+	MOVLQSX      28(DX), R10
+	VMOVUPS      (AX)(R10*4), Z4
+	MOVLQSX      32(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z5
+	MOVLQSX      36(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z6
+	MOVLQSX      40(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z7
+	MOVLQSX      44(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VFNMADD231PS Z5, Z1, Z9
@@ -577,18 +613,22 @@ l2:
 	VFMADD231PS  Z4, Z0, Z8
 	VFNMADD231PS Z6, Z1, Z8
 	VMOVUPS      Z8, 1984(CX)
-	MOVLQSX      48(DX), R9
-	VMOVUPS      (AX)(R9*4), Z3
-	MOVLQSX      52(DX), R9
-	VMOVUPS      (AX)(R9*4), Z4
-	MOVLQSX      56(DX), R9
-	VMOVUPS      (AX)(R9*4), Z5
-	MOVLQSX      60(DX), R9
-	VMOVUPS      (AX)(R9*4), Z6
-	MOVLQSX      64(DX), R9
-	VMOVUPS      (AX)(R9*4), Z7
-	MOVLQSX      68(DX), R9
-	VMOVUPS      (AX)(R9*4), Z8
+	MOVLQSX      48(DX), R10
+	VMOVUPS      (AX)(R10*4), Z3
+	MOVLQSX      52(DX), R10
+	VMOVUPS      (AX)(R10*4), Z4
+	MOVLQSX      56(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z5
+	MOVLQSX      60(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z6
+	MOVLQSX      64(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z7
+	MOVLQSX      68(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VFNMADD231PS Z5, Z1, Z9
@@ -615,18 +655,22 @@ l2:
 	VFMADD231PS  Z4, Z0, Z8
 	VFNMADD231PS Z6, Z1, Z8
 	VMOVUPS      Z8, 2048(CX)
-	MOVLQSX      72(DX), R9
-	VMOVUPS      (AX)(R9*4), Z3
-	MOVLQSX      76(DX), R9
-	VMOVUPS      (AX)(R9*4), Z4
-	MOVLQSX      80(DX), R9
-	VMOVUPS      (AX)(R9*4), Z5
-	MOVLQSX      84(DX), R9
-	VMOVUPS      (AX)(R9*4), Z6
-	MOVLQSX      88(DX), R9
-	VMOVUPS      (AX)(R9*4), Z7
-	MOVLQSX      92(DX), R9
-	VMOVUPS      (AX)(R9*4), Z8
+	MOVLQSX      72(DX), R10
+	VMOVUPS      (AX)(R10*4), Z3
+	MOVLQSX      76(DX), R10
+	VMOVUPS      (AX)(R10*4), Z4
+	MOVLQSX      80(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z5
+	MOVLQSX      84(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z6
+	MOVLQSX      88(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z7
+	MOVLQSX      92(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VFNMADD231PS Z5, Z1, Z9
@@ -653,18 +697,22 @@ l2:
 	VFMADD231PS  Z4, Z0, Z8
 	VFNMADD231PS Z6, Z1, Z8
 	VMOVUPS      Z8, 2112(CX)
-	MOVLQSX      96(DX), R9
-	VMOVUPS      (AX)(R9*4), Z3
-	MOVLQSX      100(DX), R9
-	VMOVUPS      (AX)(R9*4), Z4
-	MOVLQSX      104(DX), R9
-	VMOVUPS      (AX)(R9*4), Z5
-	MOVLQSX      108(DX), R9
-	VMOVUPS      (AX)(R9*4), Z6
-	MOVLQSX      112(DX), R9
-	VMOVUPS      (AX)(R9*4), Z7
-	MOVLQSX      116(DX), R9
-	VMOVUPS      (AX)(R9*4), Z8
+	MOVLQSX      96(DX), R10
+	VMOVUPS      (AX)(R10*4), Z3
+	MOVLQSX      100(DX), R10
+	VMOVUPS      (AX)(R10*4), Z4
+	MOVLQSX      104(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z5
+	MOVLQSX      108(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z6
+	MOVLQSX      112(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z7
+	MOVLQSX      116(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VFNMADD231PS Z5, Z1, Z9
@@ -691,18 +739,22 @@ l2:
 	VFMADD231PS  Z4, Z0, Z8
 	VFNMADD231PS Z6, Z1, Z8
 	VMOVUPS      Z8, 2176(CX)
-	MOVLQSX      120(DX), R9
-	VMOVUPS      (AX)(R9*4), Z3
-	MOVLQSX      124(DX), R9
-	VMOVUPS      (AX)(R9*4), Z4
-	MOVLQSX      128(DX), R9
-	VMOVUPS      (AX)(R9*4), Z5
-	MOVLQSX      132(DX), R9
-	VMOVUPS      (AX)(R9*4), Z6
-	MOVLQSX      136(DX), R9
-	VMOVUPS      (AX)(R9*4), Z7
-	MOVLQSX      140(DX), R9
-	VMOVUPS      (AX)(R9*4), Z8
+	MOVLQSX      120(DX), R10
+	VMOVUPS      (AX)(R10*4), Z3
+	MOVLQSX      124(DX), R10
+	VMOVUPS      (AX)(R10*4), Z4
+	MOVLQSX      128(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z5
+	MOVLQSX      132(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z6
+	MOVLQSX      136(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z7
+	MOVLQSX      140(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z8
 	VMOVAPS      Z7, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VFNMADD231PS Z5, Z1, Z9
@@ -738,34 +790,34 @@ l2:
 	VMOVAPS      Z7, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VFNMADD231PS Z5, Z1, Z9
-	VMOVUPS      Z9, (R8)
+	VMOVUPS      Z9, (R9)
 	VMOVAPS      Z6, Z3
 	VFNMADD231PS Z4, Z0, Z3
 	VFNMADD231PS Z5, Z0, Z3
 	VADDPS       Z7, Z3, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VMOVAPS      Z7, Z3
 	VFMADD231PS  Z4, Z0, Z3
 	VFNMADD231PS Z5, Z0, Z3
 	VSUBPS       Z6, Z3, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VMOVAPS      Z7, Z3
 	VFNMADD231PS Z4, Z2, Z3
 	VSUBPS       Z5, Z3, Z3
 	VFMADD231PS  Z6, Z2, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VFMADD231PS  Z4, Z2, Z7
 	VSUBPS       Z5, Z7, Z7
 	VFNMADD231PS Z6, Z2, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VFMADD231PS  Z4, Z0, Z8
 	VFNMADD231PS Z6, Z1, Z8
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z8, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z8, (R9)
 	VMOVUPS      384(CX), Z3
 	VMOVUPS      448(CX), Z4
 	VMOVUPS      512(CX), Z5
@@ -775,35 +827,35 @@ l2:
 	VMOVAPS      Z7, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VFNMADD231PS Z5, Z1, Z9
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z9, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z9, (R9)
 	VMOVAPS      Z6, Z3
 	VFNMADD231PS Z4, Z0, Z3
 	VFNMADD231PS Z5, Z0, Z3
 	VADDPS       Z7, Z3, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VMOVAPS      Z7, Z3
 	VFMADD231PS  Z4, Z0, Z3
 	VFNMADD231PS Z5, Z0, Z3
 	VSUBPS       Z6, Z3, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VMOVAPS      Z7, Z3
 	VFNMADD231PS Z4, Z2, Z3
 	VSUBPS       Z5, Z3, Z3
 	VFMADD231PS  Z6, Z2, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VFMADD231PS  Z4, Z2, Z7
 	VSUBPS       Z5, Z7, Z7
 	VFNMADD231PS Z6, Z2, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VFMADD231PS  Z4, Z0, Z8
 	VFNMADD231PS Z6, Z1, Z8
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z8, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z8, (R9)
 	VMOVUPS      768(CX), Z3
 	VMOVUPS      832(CX), Z4
 	VMOVUPS      896(CX), Z5
@@ -813,35 +865,35 @@ l2:
 	VMOVAPS      Z7, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VFNMADD231PS Z5, Z1, Z9
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z9, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z9, (R9)
 	VMOVAPS      Z6, Z3
 	VFNMADD231PS Z4, Z0, Z3
 	VFNMADD231PS Z5, Z0, Z3
 	VADDPS       Z7, Z3, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VMOVAPS      Z7, Z3
 	VFMADD231PS  Z4, Z0, Z3
 	VFNMADD231PS Z5, Z0, Z3
 	VSUBPS       Z6, Z3, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VMOVAPS      Z7, Z3
 	VFNMADD231PS Z4, Z2, Z3
 	VSUBPS       Z5, Z3, Z3
 	VFMADD231PS  Z6, Z2, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VFMADD231PS  Z4, Z2, Z7
 	VSUBPS       Z5, Z7, Z7
 	VFNMADD231PS Z6, Z2, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VFMADD231PS  Z4, Z0, Z8
 	VFNMADD231PS Z6, Z1, Z8
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z8, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z8, (R9)
 	VMOVUPS      1152(CX), Z3
 	VMOVUPS      1216(CX), Z4
 	VMOVUPS      1280(CX), Z5
@@ -851,35 +903,35 @@ l2:
 	VMOVAPS      Z7, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VFNMADD231PS Z5, Z1, Z9
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z9, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z9, (R9)
 	VMOVAPS      Z6, Z3
 	VFNMADD231PS Z4, Z0, Z3
 	VFNMADD231PS Z5, Z0, Z3
 	VADDPS       Z7, Z3, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VMOVAPS      Z7, Z3
 	VFMADD231PS  Z4, Z0, Z3
 	VFNMADD231PS Z5, Z0, Z3
 	VSUBPS       Z6, Z3, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VMOVAPS      Z7, Z3
 	VFNMADD231PS Z4, Z2, Z3
 	VSUBPS       Z5, Z3, Z3
 	VFMADD231PS  Z6, Z2, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VFMADD231PS  Z4, Z2, Z7
 	VSUBPS       Z5, Z7, Z7
 	VFNMADD231PS Z6, Z2, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VFMADD231PS  Z4, Z0, Z8
 	VFNMADD231PS Z6, Z1, Z8
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z8, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z8, (R9)
 	VMOVUPS      1536(CX), Z3
 	VMOVUPS      1600(CX), Z4
 	VMOVUPS      1664(CX), Z5
@@ -889,35 +941,35 @@ l2:
 	VMOVAPS      Z7, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VFNMADD231PS Z5, Z1, Z9
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z9, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z9, (R9)
 	VMOVAPS      Z6, Z3
 	VFNMADD231PS Z4, Z0, Z3
 	VFNMADD231PS Z5, Z0, Z3
 	VADDPS       Z7, Z3, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VMOVAPS      Z7, Z3
 	VFMADD231PS  Z4, Z0, Z3
 	VFNMADD231PS Z5, Z0, Z3
 	VSUBPS       Z6, Z3, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VMOVAPS      Z7, Z3
 	VFNMADD231PS Z4, Z2, Z3
 	VSUBPS       Z5, Z3, Z3
 	VFMADD231PS  Z6, Z2, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VFMADD231PS  Z4, Z2, Z7
 	VSUBPS       Z5, Z7, Z7
 	VFNMADD231PS Z6, Z2, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VFMADD231PS  Z4, Z0, Z8
 	VFNMADD231PS Z6, Z1, Z8
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z8, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z8, (R9)
 	VMOVUPS      1920(CX), Z3
 	VMOVUPS      1984(CX), Z4
 	VMOVUPS      2048(CX), Z5
@@ -927,35 +979,35 @@ l2:
 	VMOVAPS      Z7, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VFNMADD231PS Z5, Z1, Z9
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z9, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z9, (R9)
 	VMOVAPS      Z6, Z3
 	VFNMADD231PS Z4, Z0, Z3
 	VFNMADD231PS Z5, Z0, Z3
 	VADDPS       Z7, Z3, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VMOVAPS      Z7, Z3
 	VFMADD231PS  Z4, Z0, Z3
 	VFNMADD231PS Z5, Z0, Z3
 	VSUBPS       Z6, Z3, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VMOVAPS      Z7, Z3
 	VFNMADD231PS Z4, Z2, Z3
 	VSUBPS       Z5, Z3, Z3
 	VFMADD231PS  Z6, Z2, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VFMADD231PS  Z4, Z2, Z7
 	VSUBPS       Z5, Z7, Z7
 	VFNMADD231PS Z6, Z2, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VFMADD231PS  Z4, Z0, Z8
 	VFNMADD231PS Z6, Z1, Z8
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z8, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z8, (R9)
 	LEAQ         144(DX), DX
 	LEAQ         64(BX), BX
 	LEAQ         -1(DI), DI
@@ -966,9 +1018,9 @@ l1:
 	VZEROUPPER
 	RET
 
-// func spectrumToOutputAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
-// Requires: AVX, FMA3
-TEXT ·spectrumToOutputAVX2(SB), NOSPLIT, $0-48
+// func spectrumToOutputAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·spectrumToOutputAVX2(SB), NOSPLIT, $0-56
 	VBROADCASTSS constants<>+72(SB), Y0
 	VBROADCASTSS constants<>+64(SB), Y1
 	VBROADCASTSS constants<>+76(SB), Y2
@@ -977,23 +1029,25 @@ TEXT ·spectrumToOutputAVX2(SB), NOSPLIT, $0-48
 	MOVQ         temp+16(FP), CX
 	MOVQ         pixels+24(FP), DX
 	MOVQ         stride+40(FP), SI
+	MOVQ         ahead+48(FP), DI
+	LEAQ         (AX)(DI*4), R8
 	MOVQ         tiles+32(FP), DI
 	CMPQ         DI, $+1
 	JL           l1
 
 l2:
-	LEAQ         (BX), R8
-	VMOVUPS      (R8), Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y8
+	LEAQ         (BX), R9
+	VMOVUPS      (R9), Y3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y8
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
@@ -1012,18 +1066,18 @@ l2:
 	VFNMADD231PS Y7, Y2, Y4
 	VADDPS       Y8, Y4, Y4
 	VMOVUPS      Y4, 576(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y8
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
@@ -1042,18 +1096,18 @@ l2:
 	VFNMADD231PS Y7, Y2, Y4
 	VADDPS       Y8, Y4, Y4
 	VMOVUPS      Y4, 608(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y8
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
@@ -1072,18 +1126,18 @@ l2:
 	VFNMADD231PS Y7, Y2, Y4
 	VADDPS       Y8, Y4, Y4
 	VMOVUPS      Y4, 640(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y8
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
@@ -1102,18 +1156,18 @@ l2:
 	VFNMADD231PS Y7, Y2, Y4
 	VADDPS       Y8, Y4, Y4
 	VMOVUPS      Y4, 672(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y8
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
@@ -1132,18 +1186,18 @@ l2:
 	VFNMADD231PS Y7, Y2, Y4
 	VADDPS       Y8, Y4, Y4
 	VMOVUPS      Y4, 704(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y8
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
@@ -1172,24 +1226,28 @@ l2:
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
 	VADDPS       Y7, Y3, Y3
-	MOVLQSX      (DX), R8
-	VMOVUPS      Y3, (AX)(R8*4)
+	MOVLQSX      (DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y3, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y3
 	VFMADD231PS  Y6, Y0, Y3
 	VFNMADD231PS Y7, Y0, Y3
-	MOVLQSX      4(DX), R8
-	VMOVUPS      Y3, (AX)(R8*4)
+	MOVLQSX      4(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y3, (AX)(R9*4)
 	VADDPS       Y5, Y4, Y3
 	VFMADD231PS  Y6, Y1, Y3
 	VFMADD231PS  Y7, Y1, Y3
-	MOVLQSX      8(DX), R8
-	VMOVUPS      Y3, (AX)(R8*4)
+	MOVLQSX      8(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y3, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y4
 	VFMADD231PS  Y6, Y2, Y4
 	VFNMADD231PS Y7, Y2, Y4
 	VADDPS       Y8, Y4, Y4
-	MOVLQSX      12(DX), R8
-	VMOVUPS      Y4, (AX)(R8*4)
+	MOVLQSX      12(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y4, (AX)(R9*4)
 	VMOVUPS      192(CX), Y3
 	VMOVUPS      224(CX), Y4
 	VMOVUPS      256(CX), Y5
@@ -1200,24 +1258,28 @@ l2:
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
 	VADDPS       Y7, Y3, Y3
-	MOVLQSX      16(DX), R8
-	VMOVUPS      Y3, (AX)(R8*4)
+	MOVLQSX      16(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y3, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y3
 	VFMADD231PS  Y6, Y0, Y3
 	VFNMADD231PS Y7, Y0, Y3
-	MOVLQSX      20(DX), R8
-	VMOVUPS      Y3, (AX)(R8*4)
+	MOVLQSX      20(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y3, (AX)(R9*4)
 	VADDPS       Y5, Y4, Y3
 	VFMADD231PS  Y6, Y1, Y3
 	VFMADD231PS  Y7, Y1, Y3
-	MOVLQSX      24(DX), R8
-	VMOVUPS      Y3, (AX)(R8*4)
+	MOVLQSX      24(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y3, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y4
 	VFMADD231PS  Y6, Y2, Y4
 	VFNMADD231PS Y7, Y2, Y4
 	VADDPS       Y8, Y4, Y4
-	MOVLQSX      28(DX), R8
-	VMOVUPS      Y4, (AX)(R8*4)
+	MOVLQSX      28(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y4, (AX)(R9*4)
 	VMOVUPS      384(CX), Y3
 	VMOVUPS      416(CX), Y4
 	VMOVUPS      448(CX), Y5
@@ -1228,24 +1290,28 @@ l2:
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
 	VADDPS       Y7, Y3, Y3
-	MOVLQSX      32(DX), R8
-	VMOVUPS      Y3, (AX)(R8*4)
+	MOVLQSX      32(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y3, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y3
 	VFMADD231PS  Y6, Y0, Y3
 	VFNMADD231PS Y7, Y0, Y3
-	MOVLQSX      36(DX), R8
-	VMOVUPS      Y3, (AX)(R8*4)
+	MOVLQSX      36(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y3, (AX)(R9*4)
 	VADDPS       Y5, Y4, Y3
 	VFMADD231PS  Y6, Y1, Y3
 	VFMADD231PS  Y7, Y1, Y3
-	MOVLQSX      40(DX), R8
-	VMOVUPS      Y3, (AX)(R8*4)
+	MOVLQSX      40(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y3, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y4
 	VFMADD231PS  Y6, Y2, Y4
 	VFNMADD231PS Y7, Y2, Y4
 	VADDPS       Y8, Y4, Y4
-	MOVLQSX      44(DX), R8
-	VMOVUPS      Y4, (AX)(R8*4)
+	MOVLQSX      44(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y4, (AX)(R9*4)
 	VMOVUPS      576(CX), Y3
 	VMOVUPS      608(CX), Y4
 	VMOVUPS      640(CX), Y5
@@ -1256,24 +1322,28 @@ l2:
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
 	VADDPS       Y7, Y3, Y3
-	MOVLQSX      48(DX), R8
-	VMOVUPS      Y3, (AX)(R8*4)
+	MOVLQSX      48(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y3, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y3
 	VFMADD231PS  Y6, Y0, Y3
 	VFNMADD231PS Y7, Y0, Y3
-	MOVLQSX      52(DX), R8
-	VMOVUPS      Y3, (AX)(R8*4)
+	MOVLQSX      52(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y3, (AX)(R9*4)
 	VADDPS       Y5, Y4, Y3
 	VFMADD231PS  Y6, Y1, Y3
 	VFMADD231PS  Y7, Y1, Y3
-	MOVLQSX      56(DX), R8
-	VMOVUPS      Y3, (AX)(R8*4)
+	MOVLQSX      56(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y3, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y4
 	VFMADD231PS  Y6, Y2, Y4
 	VFNMADD231PS Y7, Y2, Y4
 	VADDPS       Y8, Y4, Y4
-	MOVLQSX      60(DX), R8
-	VMOVUPS      Y4, (AX)(R8*4)
+	MOVLQSX      60(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Y4, (AX)(R9*4)
 	LEAQ         64(DX), DX
 	LEAQ         32(BX), BX
 	LEAQ         -1(DI), DI
@@ -1284,9 +1354,9 @@ l1:
 	VZEROUPPER
 	RET
 
-// func spectrumToOutputAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
-// Requires: AVX, AVX512F
-TEXT ·spectrumToOutputAVX512(SB), NOSPLIT, $0-48
+// func spectrumToOutputAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·spectrumToOutputAVX512(SB), NOSPLIT, $0-56
 	VBROADCASTSS constants<>+72(SB), Z0
 	VBROADCASTSS constants<>+64(SB), Z1
 	VBROADCASTSS constants<>+76(SB), Z2
@@ -1295,23 +1365,25 @@ TEXT ·spectrumToOutputAVX512(SB), NOSPLIT, $0-48
 	MOVQ         temp+16(FP), CX
 	MOVQ         pixels+24(FP), DX
 	MOVQ         stride+40(FP), SI
+	MOVQ         ahead+48(FP), DI
+	LEAQ         (AX)(DI*4), R8
 	MOVQ         tiles+32(FP), DI
 	CMPQ         DI, $+1
 	JL           l1
 
 l2:
-	LEAQ         (BX), R8
-	VMOVUPS      (R8), Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z8
+	LEAQ         (BX), R9
+	VMOVUPS      (R9), Z3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z8
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
@@ -1330,18 +1402,18 @@ l2:
 	VFNMADD231PS Z7, Z2, Z4
 	VADDPS       Z8, Z4, Z4
 	VMOVUPS      Z4, 1152(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z8
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
@@ -1360,18 +1432,18 @@ l2:
 	VFNMADD231PS Z7, Z2, Z4
 	VADDPS       Z8, Z4, Z4
 	VMOVUPS      Z4, 1216(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z8
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
@@ -1390,18 +1462,18 @@ l2:
 	VFNMADD231PS Z7, Z2, Z4
 	VADDPS       Z8, Z4, Z4
 	VMOVUPS      Z4, 1280(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z8
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
@@ -1420,18 +1492,18 @@ l2:
 	VFNMADD231PS Z7, Z2, Z4
 	VADDPS       Z8, Z4, Z4
 	VMOVUPS      Z4, 1344(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z8
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
@@ -1450,18 +1522,18 @@ l2:
 	VFNMADD231PS Z7, Z2, Z4
 	VADDPS       Z8, Z4, Z4
 	VMOVUPS      Z4, 1408(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z8
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
@@ -1490,24 +1562,28 @@ l2:
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
 	VADDPS       Z7, Z3, Z3
-	MOVLQSX      (DX), R8
-	VMOVUPS      Z3, (AX)(R8*4)
+	MOVLQSX      (DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z3, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z3
 	VFMADD231PS  Z6, Z0, Z3
 	VFNMADD231PS Z7, Z0, Z3
-	MOVLQSX      4(DX), R8
-	VMOVUPS      Z3, (AX)(R8*4)
+	MOVLQSX      4(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z3, (AX)(R9*4)
 	VADDPS       Z5, Z4, Z3
 	VFMADD231PS  Z6, Z1, Z3
 	VFMADD231PS  Z7, Z1, Z3
-	MOVLQSX      8(DX), R8
-	VMOVUPS      Z3, (AX)(R8*4)
+	MOVLQSX      8(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z3, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z4
 	VFMADD231PS  Z6, Z2, Z4
 	VFNMADD231PS Z7, Z2, Z4
 	VADDPS       Z8, Z4, Z4
-	MOVLQSX      12(DX), R8
-	VMOVUPS      Z4, (AX)(R8*4)
+	MOVLQSX      12(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z4, (AX)(R9*4)
 	VMOVUPS      384(CX), Z3
 	VMOVUPS      448(CX), Z4
 	VMOVUPS      512(CX), Z5
@@ -1518,24 +1594,28 @@ l2:
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
 	VADDPS       Z7, Z3, Z3
-	MOVLQSX      16(DX), R8
-	VMOVUPS      Z3, (AX)(R8*4)
+	MOVLQSX      16(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z3, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z3
 	VFMADD231PS  Z6, Z0, Z3
 	VFNMADD231PS Z7, Z0, Z3
-	MOVLQSX      20(DX), R8
-	VMOVUPS      Z3, (AX)(R8*4)
+	MOVLQSX      20(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z3, (AX)(R9*4)
 	VADDPS       Z5, Z4, Z3
 	VFMADD231PS  Z6, Z1, Z3
 	VFMADD231PS  Z7, Z1, Z3
-	MOVLQSX      24(DX), R8
-	VMOVUPS      Z3, (AX)(R8*4)
+	MOVLQSX      24(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z3, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z4
 	VFMADD231PS  Z6, Z2, Z4
 	VFNMADD231PS Z7, Z2, Z4
 	VADDPS       Z8, Z4, Z4
-	MOVLQSX      28(DX), R8
-	VMOVUPS      Z4, (AX)(R8*4)
+	MOVLQSX      28(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z4, (AX)(R9*4)
 	VMOVUPS      768(CX), Z3
 	VMOVUPS      832(CX), Z4
 	VMOVUPS      896(CX), Z5
@@ -1546,24 +1626,28 @@ l2:
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
 	VADDPS       Z7, Z3, Z3
-	MOVLQSX      32(DX), R8
-	VMOVUPS      Z3, (AX)(R8*4)
+	MOVLQSX      32(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z3, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z3
 	VFMADD231PS  Z6, Z0, Z3
 	VFNMADD231PS Z7, Z0, Z3
-	MOVLQSX      36(DX), R8
-	VMOVUPS      Z3, (AX)(R8*4)
+	MOVLQSX      36(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z3, (AX)(R9*4)
 	VADDPS       Z5, Z4, Z3
 	VFMADD231PS  Z6, Z1, Z3
 	VFMADD231PS  Z7, Z1, Z3
-	MOVLQSX      40(DX), R8
-	VMOVUPS      Z3, (AX)(R8*4)
+	MOVLQSX      40(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z3, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z4
 	VFMADD231PS  Z6, Z2, Z4
 	VFNMADD231PS Z7, Z2, Z4
 	VADDPS       Z8, Z4, Z4
-	MOVLQSX      44(DX), R8
-	VMOVUPS      Z4, (AX)(R8*4)
+	MOVLQSX      44(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z4, (AX)(R9*4)
 	VMOVUPS      1152(CX), Z3
 	VMOVUPS      1216(CX), Z4
 	VMOVUPS      1280(CX), Z5
@@ -1574,24 +1658,28 @@ l2:
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
 	VADDPS       Z7, Z3, Z3
-	MOVLQSX      48(DX), R8
-	VMOVUPS      Z3, (AX)(R8*4)
+	MOVLQSX      48(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z3, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z3
 	VFMADD231PS  Z6, Z0, Z3
 	VFNMADD231PS Z7, Z0, Z3
-	MOVLQSX      52(DX), R8
-	VMOVUPS      Z3, (AX)(R8*4)
+	MOVLQSX      52(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z3, (AX)(R9*4)
 	VADDPS       Z5, Z4, Z3
 	VFMADD231PS  Z6, Z1, Z3
 	VFMADD231PS  Z7, Z1, Z3
-	MOVLQSX      56(DX), R8
-	VMOVUPS      Z3, (AX)(R8*4)
+	MOVLQSX      56(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z3, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z4
 	VFMADD231PS  Z6, Z2, Z4
 	VFNMADD231PS Z7, Z2, Z4
 	VADDPS       Z8, Z4, Z4
-	MOVLQSX      60(DX), R8
-	VMOVUPS      Z4, (AX)(R8*4)
+	MOVLQSX      60(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      Z4, (AX)(R9*4)
 	LEAQ         64(DX), DX
 	LEAQ         64(BX), BX
 	LEAQ         -1(DI), DI
@@ -1602,9 +1690,9 @@ l1:
 	VZEROUPPER
 	RET
 
-// func outputToSpectrumAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
-// Requires: AVX, FMA3
-TEXT ·outputToSpectrumAVX2(SB), NOSPLIT, $0-48
+// func outputToSpectrumAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·outputToSpectrumAVX2(SB), NOSPLIT, $0-56
 	VBROADCASTSS constants<>+72(SB), Y0
 	VBROADCASTSS constants<>+64(SB), Y1
 	VBROADCASTSS constants<>+76(SB), Y2
@@ -1613,20 +1701,26 @@ TEXT ·outputToSpectrumAVX2(SB), NOSPLIT, $0-48
 	MOVQ         temp+16(FP), CX
 	MOVQ         pixels+24(FP), DX
 	MOVQ         stride+40(FP), SI
+	MOVQ         ahead+48(FP), DI
+	LEAQ         (AX)(DI*4), R8
 	MOVQ         tiles+32(FP), DI
 	CMPQ         DI, $+1
 	JL           l1
 
 l2:
-	LEAQ         (BX), R8
-	MOVLQSX      (DX), R9
-	VMOVUPS      (AX)(R9*4), Y3
-	MOVLQSX      4(DX), R9
-	VMOVUPS      (AX)(R9*4), Y4
-	MOVLQSX      8(DX), R9
-	VMOVUPS      (AX)(R9*4), Y5
-	MOVLQSX      12(DX), R9
-	VMOVUPS      (AX)(R9*4), Y6
+	LEAQ         (BX), R9
+	MOVLQSX      (DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y3
+	MOVLQSX      4(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y4
+	MOVLQSX      8(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y5
+	MOVLQSX      12(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y6
 	VMOVUPS      Y3, (CX)
 	VADDPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
@@ -1646,14 +1740,18 @@ l2:
 	VFNMADD231PS Y6, Y2, Y3
 	VMOVUPS      Y3, 512(CX)
 	VMOVUPS      Y6, 640(CX)
-	MOVLQSX      16(DX), R9
-	VMOVUPS      (AX)(R9*4), Y3
-	MOVLQSX      20(DX), R9
-	VMOVUPS      (AX)(R9*4), Y4
-	MOVLQSX      24(DX), R9
-	VMOVUPS      (AX)(R9*4), Y5
-	MOVLQSX      28(DX), R9
-	VMOVUPS      (AX)(R9*4), Y6
+	MOVLQSX      16(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y3
+	MOVLQSX      20(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y4
+	MOVLQSX      24(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y5
+	MOVLQSX      28(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y6
 	VMOVUPS      Y3, 32(CX)
 	VADDPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
@@ -1673,14 +1771,18 @@ l2:
 	VFNMADD231PS Y6, Y2, Y3
 	VMOVUPS      Y3, 544(CX)
 	VMOVUPS      Y6, 672(CX)
-	MOVLQSX      32(DX), R9
-	VMOVUPS      (AX)(R9*4), Y3
-	MOVLQSX      36(DX), R9
-	VMOVUPS      (AX)(R9*4), Y4
-	MOVLQSX      40(DX), R9
-	VMOVUPS      (AX)(R9*4), Y5
-	MOVLQSX      44(DX), R9
-	VMOVUPS      (AX)(R9*4), Y6
+	MOVLQSX      32(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y3
+	MOVLQSX      36(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y4
+	MOVLQSX      40(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y5
+	MOVLQSX      44(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y6
 	VMOVUPS      Y3, 64(CX)
 	VADDPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
@@ -1700,14 +1802,18 @@ l2:
 	VFNMADD231PS Y6, Y2, Y3
 	VMOVUPS      Y3, 576(CX)
 	VMOVUPS      Y6, 704(CX)
-	MOVLQSX      48(DX), R9
-	VMOVUPS      (AX)(R9*4), Y3
-	MOVLQSX      52(DX), R9
-	VMOVUPS      (AX)(R9*4), Y4
-	MOVLQSX      56(DX), R9
-	VMOVUPS      (AX)(R9*4), Y5
-	MOVLQSX      60(DX), R9
-	VMOVUPS      (AX)(R9*4), Y6
+	MOVLQSX      48(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y3
+	MOVLQSX      52(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y4
+	MOVLQSX      56(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y5
+	MOVLQSX      60(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y6
 	VMOVUPS      Y3, 96(CX)
 	VADDPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
@@ -1731,175 +1837,175 @@ l2:
 	VMOVUPS      32(CX), Y4
 	VMOVUPS      64(CX), Y5
 	VMOVUPS      96(CX), Y6
-	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y3, (R9)
 	VADDPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
 	VADDPS       Y6, Y7, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VSUBPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
 	VSUBPS       Y6, Y7, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y4, Y0, Y7
 	VFMADD231PS  Y5, Y1, Y7
 	VFMADD231PS  Y6, Y2, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VFNMADD231PS Y4, Y0, Y3
 	VFMADD231PS  Y5, Y1, Y3
 	VFNMADD231PS Y6, Y2, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y6, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y6, (R9)
 	VMOVUPS      128(CX), Y3
 	VMOVUPS      160(CX), Y4
 	VMOVUPS      192(CX), Y5
 	VMOVUPS      224(CX), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VADDPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
 	VADDPS       Y6, Y7, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VSUBPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
 	VSUBPS       Y6, Y7, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y4, Y0, Y7
 	VFMADD231PS  Y5, Y1, Y7
 	VFMADD231PS  Y6, Y2, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VFNMADD231PS Y4, Y0, Y3
 	VFMADD231PS  Y5, Y1, Y3
 	VFNMADD231PS Y6, Y2, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y6, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y6, (R9)
 	VMOVUPS      256(CX), Y3
 	VMOVUPS      288(CX), Y4
 	VMOVUPS      320(CX), Y5
 	VMOVUPS      352(CX), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VADDPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
 	VADDPS       Y6, Y7, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VSUBPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
 	VSUBPS       Y6, Y7, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y4, Y0, Y7
 	VFMADD231PS  Y5, Y1, Y7
 	VFMADD231PS  Y6, Y2, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VFNMADD231PS Y4, Y0, Y3
 	VFMADD231PS  Y5, Y1, Y3
 	VFNMADD231PS Y6, Y2, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y6, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y6, (R9)
 	VMOVUPS      384(CX), Y3
 	VMOVUPS      416(CX), Y4
 	VMOVUPS      448(CX), Y5
 	VMOVUPS      480(CX), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VADDPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
 	VADDPS       Y6, Y7, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VSUBPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
 	VSUBPS       Y6, Y7, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y4, Y0, Y7
 	VFMADD231PS  Y5, Y1, Y7
 	VFMADD231PS  Y6, Y2, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VFNMADD231PS Y4, Y0, Y3
 	VFMADD231PS  Y5, Y1, Y3
 	VFNMADD231PS Y6, Y2, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y6, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y6, (R9)
 	VMOVUPS      512(CX), Y3
 	VMOVUPS      544(CX), Y4
 	VMOVUPS      576(CX), Y5
 	VMOVUPS      608(CX), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VADDPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
 	VADDPS       Y6, Y7, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VSUBPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
 	VSUBPS       Y6, Y7, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y4, Y0, Y7
 	VFMADD231PS  Y5, Y1, Y7
 	VFMADD231PS  Y6, Y2, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VFNMADD231PS Y4, Y0, Y3
 	VFMADD231PS  Y5, Y1, Y3
 	VFNMADD231PS Y6, Y2, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y6, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y6, (R9)
 	VMOVUPS      640(CX), Y3
 	VMOVUPS      672(CX), Y4
 	VMOVUPS      704(CX), Y5
 	VMOVUPS      736(CX), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
 	VADDPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
 	VADDPS       Y6, Y7, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VSUBPS       Y4, Y3, Y7
 	VADDPS       Y5, Y7, Y7
 	VSUBPS       Y6, Y7, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y4, Y0, Y7
 	VFMADD231PS  Y5, Y1, Y7
 	VFMADD231PS  Y6, Y2, Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y7, (R9)
 	VFNMADD231PS Y4, Y0, Y3
 	VFMADD231PS  Y5, Y1, Y3
 	VFNMADD231PS Y6, Y2, Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y3, (R8)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Y6, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y3, (R9)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Y6, (R9)
 	LEAQ         64(DX), DX
 	LEAQ         32(BX), BX
 	LEAQ         -1(DI), DI
@@ -1910,9 +2016,9 @@ l1:
 	VZEROUPPER
 	RET
 
-// func outputToSpectrumAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
-// Requires: AVX, AVX512F
-TEXT ·outputToSpectrumAVX512(SB), NOSPLIT, $0-48
+// func outputToSpectrumAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·outputToSpectrumAVX512(SB), NOSPLIT, $0-56
 	VBROADCASTSS constants<>+72(SB), Z0
 	VBROADCASTSS constants<>+64(SB), Z1
 	VBROADCASTSS constants<>+76(SB), Z2
@@ -1921,20 +2027,26 @@ TEXT ·outputToSpectrumAVX512(SB), NOSPLIT, $0-48
 	MOVQ         temp+16(FP), CX
 	MOVQ         pixels+24(FP), DX
 	MOVQ         stride+40(FP), SI
+	MOVQ         ahead+48(FP), DI
+	LEAQ         (AX)(DI*4), R8
 	MOVQ         tiles+32(FP), DI
 	CMPQ         DI, $+1
 	JL           l1
 
 l2:
-	LEAQ         (BX), R8
-	MOVLQSX      (DX), R9
-	VMOVUPS      (AX)(R9*4), Z3
-	MOVLQSX      4(DX), R9
-	VMOVUPS      (AX)(R9*4), Z4
-	MOVLQSX      8(DX), R9
-	VMOVUPS      (AX)(R9*4), Z5
-	MOVLQSX      12(DX), R9
-	VMOVUPS      (AX)(R9*4), Z6
+	LEAQ         (BX), R9
+	MOVLQSX      (DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z3
+	MOVLQSX      4(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z4
+	MOVLQSX      8(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z5
+	MOVLQSX      12(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z6
 	VMOVUPS      Z3, (CX)
 	VADDPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
@@ -1954,14 +2066,18 @@ l2:
 	VFNMADD231PS Z6, Z2, Z3
 	VMOVUPS      Z3, 1024(CX)
 	VMOVUPS      Z6, 1280(CX)
-	MOVLQSX      16(DX), R9
-	VMOVUPS      (AX)(R9*4), Z3
-	MOVLQSX      20(DX), R9
-	VMOVUPS      (AX)(R9*4), Z4
-	MOVLQSX      24(DX), R9
-	VMOVUPS      (AX)(R9*4), Z5
-	MOVLQSX      28(DX), R9
-	VMOVUPS      (AX)(R9*4), Z6
+	MOVLQSX      16(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z3
+	MOVLQSX      20(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z4
+	MOVLQSX      24(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z5
+	MOVLQSX      28(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z6
 	VMOVUPS      Z3, 64(CX)
 	VADDPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
@@ -1981,14 +2097,18 @@ l2:
 	VFNMADD231PS Z6, Z2, Z3
 	VMOVUPS      Z3, 1088(CX)
 	VMOVUPS      Z6, 1344(CX)
-	MOVLQSX      32(DX), R9
-	VMOVUPS      (AX)(R9*4), Z3
-	MOVLQSX      36(DX), R9
-	VMOVUPS      (AX)(R9*4), Z4
-	MOVLQSX      40(DX), R9
-	VMOVUPS      (AX)(R9*4), Z5
-	MOVLQSX      44(DX), R9
-	VMOVUPS      (AX)(R9*4), Z6
+	MOVLQSX      32(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z3
+	MOVLQSX      36(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z4
+	MOVLQSX      40(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z5
+	MOVLQSX      44(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z6
 	VMOVUPS      Z3, 128(CX)
 	VADDPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
@@ -2008,14 +2128,18 @@ l2:
 	VFNMADD231PS Z6, Z2, Z3
 	VMOVUPS      Z3, 1152(CX)
 	VMOVUPS      Z6, 1408(CX)
-	MOVLQSX      48(DX), R9
-	VMOVUPS      (AX)(R9*4), Z3
-	MOVLQSX      52(DX), R9
-	VMOVUPS      (AX)(R9*4), Z4
-	MOVLQSX      56(DX), R9
-	VMOVUPS      (AX)(R9*4), Z5
-	MOVLQSX      60(DX), R9
-	VMOVUPS      (AX)(R9*4), Z6
+	MOVLQSX      48(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z3
+	MOVLQSX      52(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z4
+	MOVLQSX      56(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z5
+	MOVLQSX      60(DX), R10
+	PREFETCHT1   (R8)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z6
 	VMOVUPS      Z3, 192(CX)
 	VADDPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
@@ -2039,175 +2163,175 @@ l2:
 	VMOVUPS      64(CX), Z4
 	VMOVUPS      128(CX), Z5
 	VMOVUPS      192(CX), Z6
-	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z3, (R9)
 	VADDPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
 	VADDPS       Z6, Z7, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VSUBPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
 	VSUBPS       Z6, Z7, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VMOVAPS      Z3, Z7
 	VFMADD231PS  Z4, Z0, Z7
 	VFMADD231PS  Z5, Z1, Z7
 	VFMADD231PS  Z6, Z2, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VFNMADD231PS Z4, Z0, Z3
 	VFMADD231PS  Z5, Z1, Z3
 	VFNMADD231PS Z6, Z2, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z6, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z6, (R9)
 	VMOVUPS      256(CX), Z3
 	VMOVUPS      320(CX), Z4
 	VMOVUPS      384(CX), Z5
 	VMOVUPS      448(CX), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VADDPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
 	VADDPS       Z6, Z7, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VSUBPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
 	VSUBPS       Z6, Z7, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VMOVAPS      Z3, Z7
 	VFMADD231PS  Z4, Z0, Z7
 	VFMADD231PS  Z5, Z1, Z7
 	VFMADD231PS  Z6, Z2, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VFNMADD231PS Z4, Z0, Z3
 	VFMADD231PS  Z5, Z1, Z3
 	VFNMADD231PS Z6, Z2, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z6, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z6, (R9)
 	VMOVUPS      512(CX), Z3
 	VMOVUPS      576(CX), Z4
 	VMOVUPS      640(CX), Z5
 	VMOVUPS      704(CX), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VADDPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
 	VADDPS       Z6, Z7, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VSUBPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
 	VSUBPS       Z6, Z7, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VMOVAPS      Z3, Z7
 	VFMADD231PS  Z4, Z0, Z7
 	VFMADD231PS  Z5, Z1, Z7
 	VFMADD231PS  Z6, Z2, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VFNMADD231PS Z4, Z0, Z3
 	VFMADD231PS  Z5, Z1, Z3
 	VFNMADD231PS Z6, Z2, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z6, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z6, (R9)
 	VMOVUPS      768(CX), Z3
 	VMOVUPS      832(CX), Z4
 	VMOVUPS      896(CX), Z5
 	VMOVUPS      960(CX), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VADDPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
 	VADDPS       Z6, Z7, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VSUBPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
 	VSUBPS       Z6, Z7, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VMOVAPS      Z3, Z7
 	VFMADD231PS  Z4, Z0, Z7
 	VFMADD231PS  Z5, Z1, Z7
 	VFMADD231PS  Z6, Z2, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VFNMADD231PS Z4, Z0, Z3
 	VFMADD231PS  Z5, Z1, Z3
 	VFNMADD231PS Z6, Z2, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z6, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z6, (R9)
 	VMOVUPS      1024(CX), Z3
 	VMOVUPS      1088(CX), Z4
 	VMOVUPS      1152(CX), Z5
 	VMOVUPS      1216(CX), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VADDPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
 	VADDPS       Z6, Z7, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VSUBPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
 	VSUBPS       Z6, Z7, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VMOVAPS      Z3, Z7
 	VFMADD231PS  Z4, Z0, Z7
 	VFMADD231PS  Z5, Z1, Z7
 	VFMADD231PS  Z6, Z2, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VFNMADD231PS Z4, Z0, Z3
 	VFMADD231PS  Z5, Z1, Z3
 	VFNMADD231PS Z6, Z2, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z6, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z6, (R9)
 	VMOVUPS      1280(CX), Z3
 	VMOVUPS      1344(CX), Z4
 	VMOVUPS      1408(CX), Z5
 	VMOVUPS      1472(CX), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
 	VADDPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
 	VADDPS       Z6, Z7, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VSUBPS       Z4, Z3, Z7
 	VADDPS       Z5, Z7, Z7
 	VSUBPS       Z6, Z7, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VMOVAPS      Z3, Z7
 	VFMADD231PS  Z4, Z0, Z7
 	VFMADD231PS  Z5, Z1, Z7
 	VFMADD231PS  Z6, Z2, Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z7, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z7, (R9)
 	VFNMADD231PS Z4, Z0, Z3
 	VFMADD231PS  Z5, Z1, Z3
 	VFNMADD231PS Z6, Z2, Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z3, (R8)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      Z6, (R8)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z3, (R9)
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      Z6, (R9)
 	LEAQ         64(DX), DX
 	LEAQ         64(BX), BX
 	LEAQ         -1(DI), DI
@@ -2218,9 +2342,9 @@ l1:
 	VZEROUPPER
 	RET
 
-// func spectrumToInputAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
-// Requires: AVX, FMA3
-TEXT ·spectrumToInputAVX2(SB), NOSPLIT, $0-48
+// func spectrumToInputAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·spectrumToInputAVX2(SB), NOSPLIT, $0-56
 	VBROADCASTSS constants<>+64(SB), Y0
 	VBROADCASTSS constants<>+72(SB), Y1
 	VBROADCASTSS constants<>+68(SB), Y2
@@ -2229,23 +2353,25 @@ TEXT ·spectrumToInputAVX2(SB), NOSPLIT, $0-48
 	MOVQ         temp+16(FP), CX
 	MOVQ         pixels+24(FP), DX
 	MOVQ         stride+40(FP), SI
+	MOVQ         ahead+48(FP), DI
+	LEAQ         (AX)(DI*4), R8
 	MOVQ         tiles+32(FP), DI
 	CMPQ         DI, $+1
 	JL           l1
 
 l2:
-	LEAQ         (BX), R8
-	VMOVUPS      (R8), Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y8
+	LEAQ         (BX), R9
+	VMOVUPS      (R9), Y3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y8
 	VXORPS       Y9, Y9, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VMOVUPS      Y9, (CX)
@@ -2274,18 +2400,18 @@ l2:
 	VADDPS       Y7, Y3, Y3
 	VMOVUPS      Y3, 768(CX)
 	VMOVUPS      Y8, 960(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y8
 	VXORPS       Y9, Y9, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VMOVUPS      Y9, 32(CX)
@@ -2314,18 +2440,18 @@ l2:
 	VADDPS       Y7, Y3, Y3
 	VMOVUPS      Y3, 800(CX)
 	VMOVUPS      Y8, 992(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y8
 	VXORPS       Y9, Y9, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VMOVUPS      Y9, 64(CX)
@@ -2354,18 +2480,18 @@ l2:
 	VADDPS       Y7, Y3, Y3
 	VMOVUPS      Y3, 832(CX)
 	VMOVUPS      Y8, 1024(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y8
 	VXORPS       Y9, Y9, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VMOVUPS      Y9, 96(CX)
@@ -2394,18 +2520,18 @@ l2:
 	VADDPS       Y7, Y3, Y3
 	VMOVUPS      Y3, 864(CX)
 	VMOVUPS      Y8, 1056(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y8
 	VXORPS       Y9, Y9, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VMOVUPS      Y9, 128(CX)
@@ -2434,18 +2560,18 @@ l2:
 	VADDPS       Y7, Y3, Y3
 	VMOVUPS      Y3, 896(CX)
 	VMOVUPS      Y8, 1088(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Y8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Y8
 	VXORPS       Y9, Y9, Y9
 	VFMADD231PS  Y3, Y0, Y9
 	VMOVUPS      Y9, 160(CX)
@@ -2482,50 +2608,54 @@ l2:
 	VMOVUPS      160(CX), Y8
 	VXORPS       Y9, Y9, Y9
 	VFMADD231PS  Y3, Y0, Y9
-	MOVLQSX      (DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      (DX), R9
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VXORPS       Y9, Y9, Y9
 	VFNMADD231PS Y4, Y0, Y9
 	VFMADD231PS  Y5, Y0, Y9
 	VFNMADD231PS Y6, Y1, Y9
 	VFMADD231PS  Y7, Y1, Y9
 	VFMADD231PS  Y8, Y0, Y9
-	MOVLQSX      4(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      4(DX), R9
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VXORPS       Y9, Y9, Y9
 	VFNMADD231PS Y3, Y2, Y9
 	VFNMADD231PS Y4, Y0, Y9
 	VFNMADD231PS Y5, Y0, Y9
 	VSUBPS       Y6, Y9, Y9
 	VSUBPS       Y7, Y9, Y9
-	MOVLQSX      8(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      8(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y9
 	VFMADD231PS  Y6, Y1, Y9
 	VFNMADD231PS Y7, Y1, Y9
 	VFNMADD231PS Y8, Y2, Y9
-	MOVLQSX      12(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      12(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
 	VADDPS       Y7, Y3, Y3
-	MOVLQSX      16(DX), R8
-	VMOVUPS      (AX)(R8*4), Y4
+	MOVLQSX      16(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y4
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, (AX)(R8*4)
-	MOVLQSX      20(DX), R8
-	VMOVUPS      (AX)(R8*4), Y3
+	VMOVUPS      Y3, (AX)(R9*4)
+	MOVLQSX      20(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y3
 	VADDPS       Y3, Y8, Y8
-	VMOVUPS      Y8, (AX)(R8*4)
+	VMOVUPS      Y8, (AX)(R9*4)
 	VMOVUPS      192(CX), Y3
 	VMOVUPS      224(CX), Y4
 	VMOVUPS      256(CX), Y5
@@ -2534,50 +2664,54 @@ l2:
 	VMOVUPS      352(CX), Y8
 	VXORPS       Y9, Y9, Y9
 	VFMADD231PS  Y3, Y0, Y9
-	MOVLQSX      24(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      24(DX), R9
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VXORPS       Y9, Y9, Y9
 	VFNMADD231PS Y4, Y0, Y9
 	VFMADD231PS  Y5, Y0, Y9
 	VFNMADD231PS Y6, Y1, Y9
 	VFMADD231PS  Y7, Y1, Y9
 	VFMADD231PS  Y8, Y0, Y9
-	MOVLQSX      28(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      28(DX), R9
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VXORPS       Y9, Y9, Y9
 	VFNMADD231PS Y3, Y2, Y9
 	VFNMADD231PS Y4, Y0, Y9
 	VFNMADD231PS Y5, Y0, Y9
 	VSUBPS       Y6, Y9, Y9
 	VSUBPS       Y7, Y9, Y9
-	MOVLQSX      32(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      32(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y9
 	VFMADD231PS  Y6, Y1, Y9
 	VFNMADD231PS Y7, Y1, Y9
 	VFNMADD231PS Y8, Y2, Y9
-	MOVLQSX      36(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      36(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
 	VADDPS       Y7, Y3, Y3
-	MOVLQSX      40(DX), R8
-	VMOVUPS      (AX)(R8*4), Y4
+	MOVLQSX      40(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y4
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, (AX)(R8*4)
-	MOVLQSX      44(DX), R8
-	VMOVUPS      (AX)(R8*4), Y3
+	VMOVUPS      Y3, (AX)(R9*4)
+	MOVLQSX      44(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y3
 	VADDPS       Y3, Y8, Y8
-	VMOVUPS      Y8, (AX)(R8*4)
+	VMOVUPS      Y8, (AX)(R9*4)
 	VMOVUPS      384(CX), Y3
 	VMOVUPS      416(CX), Y4
 	VMOVUPS      448(CX), Y5
@@ -2586,50 +2720,54 @@ l2:
 	VMOVUPS      544(CX), Y8
 	VXORPS       Y9, Y9, Y9
 	VFMADD231PS  Y3, Y0, Y9
-	MOVLQSX      48(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      48(DX), R9
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VXORPS       Y9, Y9, Y9
 	VFNMADD231PS Y4, Y0, Y9
 	VFMADD231PS  Y5, Y0, Y9
 	VFNMADD231PS Y6, Y1, Y9
 	VFMADD231PS  Y7, Y1, Y9
 	VFMADD231PS  Y8, Y0, Y9
-	MOVLQSX      52(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      52(DX), R9
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VXORPS       Y9, Y9, Y9
 	VFNMADD231PS Y3, Y2, Y9
 	VFNMADD231PS Y4, Y0, Y9
 	VFNMADD231PS Y5, Y0, Y9
 	VSUBPS       Y6, Y9, Y9
 	VSUBPS       Y7, Y9, Y9
-	MOVLQSX      56(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      56(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y9
 	VFMADD231PS  Y6, Y1, Y9
 	VFNMADD231PS Y7, Y1, Y9
 	VFNMADD231PS Y8, Y2, Y9
-	MOVLQSX      60(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      60(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
 	VADDPS       Y7, Y3, Y3
-	MOVLQSX      64(DX), R8
-	VMOVUPS      (AX)(R8*4), Y4
+	MOVLQSX      64(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y4
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, (AX)(R8*4)
-	MOVLQSX      68(DX), R8
-	VMOVUPS      (AX)(R8*4), Y3
+	VMOVUPS      Y3, (AX)(R9*4)
+	MOVLQSX      68(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y3
 	VADDPS       Y3, Y8, Y8
-	VMOVUPS      Y8, (AX)(R8*4)
+	VMOVUPS      Y8, (AX)(R9*4)
 	VMOVUPS      576(CX), Y3
 	VMOVUPS      608(CX), Y4
 	VMOVUPS      640(CX), Y5
@@ -2638,50 +2776,54 @@ l2:
 	VMOVUPS      736(CX), Y8
 	VXORPS       Y9, Y9, Y9
 	VFMADD231PS  Y3, Y0, Y9
-	MOVLQSX      72(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      72(DX), R9
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VXORPS       Y9, Y9, Y9
 	VFNMADD231PS Y4, Y0, Y9
 	VFMADD231PS  Y5, Y0, Y9
 	VFNMADD231PS Y6, Y1, Y9
 	VFMADD231PS  Y7, Y1, Y9
 	VFMADD231PS  Y8, Y0, Y9
-	MOVLQSX      76(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      76(DX), R9
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VXORPS       Y9, Y9, Y9
 	VFNMADD231PS Y3, Y2, Y9
 	VFNMADD231PS Y4, Y0, Y9
 	VFNMADD231PS Y5, Y0, Y9
 	VSUBPS       Y6, Y9, Y9
 	VSUBPS       Y7, Y9, Y9
-	MOVLQSX      80(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      80(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y9
 	VFMADD231PS  Y6, Y1, Y9
 	VFNMADD231PS Y7, Y1, Y9
 	VFNMADD231PS Y8, Y2, Y9
-	MOVLQSX      84(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      84(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
 	VADDPS       Y7, Y3, Y3
-	MOVLQSX      88(DX), R8
-	VMOVUPS      (AX)(R8*4), Y4
+	MOVLQSX      88(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y4
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, (AX)(R8*4)
-	MOVLQSX      92(DX), R8
-	VMOVUPS      (AX)(R8*4), Y3
+	VMOVUPS      Y3, (AX)(R9*4)
+	MOVLQSX      92(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y3
 	VADDPS       Y3, Y8, Y8
-	VMOVUPS      Y8, (AX)(R8*4)
+	VMOVUPS      Y8, (AX)(R9*4)
 	VMOVUPS      768(CX), Y3
 	VMOVUPS      800(CX), Y4
 	VMOVUPS      832(CX), Y5
@@ -2690,50 +2832,54 @@ l2:
 	VMOVUPS      928(CX), Y8
 	VXORPS       Y9, Y9, Y9
 	VFMADD231PS  Y3, Y0, Y9
-	MOVLQSX      96(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      96(DX), R9
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VXORPS       Y9, Y9, Y9
 	VFNMADD231PS Y4, Y0, Y9
 	VFMADD231PS  Y5, Y0, Y9
 	VFNMADD231PS Y6, Y1, Y9
 	VFMADD231PS  Y7, Y1, Y9
 	VFMADD231PS  Y8, Y0, Y9
-	MOVLQSX      100(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      100(DX), R9
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VXORPS       Y9, Y9, Y9
 	VFNMADD231PS Y3, Y2, Y9
 	VFNMADD231PS Y4, Y0, Y9
 	VFNMADD231PS Y5, Y0, Y9
 	VSUBPS       Y6, Y9, Y9
 	VSUBPS       Y7, Y9, Y9
-	MOVLQSX      104(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      104(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y9
 	VFMADD231PS  Y6, Y1, Y9
 	VFNMADD231PS Y7, Y1, Y9
 	VFNMADD231PS Y8, Y2, Y9
-	MOVLQSX      108(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      108(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
 	VADDPS       Y7, Y3, Y3
-	MOVLQSX      112(DX), R8
-	VMOVUPS      (AX)(R8*4), Y4
+	MOVLQSX      112(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y4
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, (AX)(R8*4)
-	MOVLQSX      116(DX), R8
-	VMOVUPS      (AX)(R8*4), Y3
+	VMOVUPS      Y3, (AX)(R9*4)
+	MOVLQSX      116(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y3
 	VADDPS       Y3, Y8, Y8
-	VMOVUPS      Y8, (AX)(R8*4)
+	VMOVUPS      Y8, (AX)(R9*4)
 	VMOVUPS      960(CX), Y3
 	VMOVUPS      992(CX), Y4
 	VMOVUPS      1024(CX), Y5
@@ -2742,50 +2888,54 @@ l2:
 	VMOVUPS      1120(CX), Y8
 	VXORPS       Y9, Y9, Y9
 	VFMADD231PS  Y3, Y0, Y9
-	MOVLQSX      120(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      120(DX), R9
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VXORPS       Y9, Y9, Y9
 	VFNMADD231PS Y4, Y0, Y9
 	VFMADD231PS  Y5, Y0, Y9
 	VFNMADD231PS Y6, Y1, Y9
 	VFMADD231PS  Y7, Y1, Y9
 	VFMADD231PS  Y8, Y0, Y9
-	MOVLQSX      124(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      124(DX), R9
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VXORPS       Y9, Y9, Y9
 	VFNMADD231PS Y3, Y2, Y9
 	VFNMADD231PS Y4, Y0, Y9
 	VFNMADD231PS Y5, Y0, Y9
 	VSUBPS       Y6, Y9, Y9
 	VSUBPS       Y7, Y9, Y9
-	MOVLQSX      128(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      128(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VSUBPS       Y5, Y4, Y9
 	VFMADD231PS  Y6, Y1, Y9
 	VFNMADD231PS Y7, Y1, Y9
 	VFNMADD231PS Y8, Y2, Y9
-	MOVLQSX      132(DX), R8
-	VMOVUPS      (AX)(R8*4), Y10
+	MOVLQSX      132(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y10
 	VADDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (AX)(R8*4)
+	VMOVUPS      Y9, (AX)(R9*4)
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
 	VADDPS       Y7, Y3, Y3
-	MOVLQSX      136(DX), R8
-	VMOVUPS      (AX)(R8*4), Y4
+	MOVLQSX      136(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y4
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, (AX)(R8*4)
-	MOVLQSX      140(DX), R8
-	VMOVUPS      (AX)(R8*4), Y3
+	VMOVUPS      Y3, (AX)(R9*4)
+	MOVLQSX      140(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y3
 	VADDPS       Y3, Y8, Y8
-	VMOVUPS      Y8, (AX)(R8*4)
+	VMOVUPS      Y8, (AX)(R9*4)
 	LEAQ         144(DX), DX
 	LEAQ         32(BX), BX
 	LEAQ         -1(DI), DI
@@ -2796,9 +2946,9 @@ l1:
 	VZEROUPPER
 	RET
 
-// func spectrumToInputAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·spectrumToInputAVX512(SB), NOSPLIT, $0-48
+// func spectrumToInputAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·spectrumToInputAVX512(SB), NOSPLIT, $0-56
 	VBROADCASTSS constants<>+64(SB), Z0
 	VBROADCASTSS constants<>+72(SB), Z1
 	VBROADCASTSS constants<>+68(SB), Z2
@@ -2807,23 +2957,25 @@ TEXT ·spectrumToInputAVX512(SB), NOSPLIT, $0-48
 	MOVQ         temp+16(FP), CX
 	MOVQ         pixels+24(FP), DX
 	MOVQ         stride+40(FP), SI
+	MOVQ         ahead+48(FP), DI
+	LEAQ         (AX)(DI*4), R8
 	MOVQ         tiles+32(FP), DI
 	CMPQ         DI, $+1
 	JL           l1
 
 l2:
-	LEAQ         (BX), R8
-	VMOVUPS      (R8), Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z8
+	LEAQ         (BX), R9
+	VMOVUPS      (R9), Z3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z8
 	VXORPS       Z9, Z9, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VMOVUPS      Z9, (CX)
@@ -2852,18 +3004,18 @@ l2:
 	VADDPS       Z7, Z3, Z3
 	VMOVUPS      Z3, 1536(CX)
 	VMOVUPS      Z8, 1920(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z8
 	VXORPS       Z9, Z9, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VMOVUPS      Z9, 64(CX)
@@ -2892,18 +3044,18 @@ l2:
 	VADDPS       Z7, Z3, Z3
 	VMOVUPS      Z3, 1600(CX)
 	VMOVUPS      Z8, 1984(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z8
 	VXORPS       Z9, Z9, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VMOVUPS      Z9, 128(CX)
@@ -2932,18 +3084,18 @@ l2:
 	VADDPS       Z7, Z3, Z3
 	VMOVUPS      Z3, 1664(CX)
 	VMOVUPS      Z8, 2048(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z8
 	VXORPS       Z9, Z9, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VMOVUPS      Z9, 192(CX)
@@ -2972,18 +3124,18 @@ l2:
 	VADDPS       Z7, Z3, Z3
 	VMOVUPS      Z3, 1728(CX)
 	VMOVUPS      Z8, 2112(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z8
 	VXORPS       Z9, Z9, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VMOVUPS      Z9, 256(CX)
@@ -3012,18 +3164,18 @@ l2:
 	VADDPS       Z7, Z3, Z3
 	VMOVUPS      Z3, 1792(CX)
 	VMOVUPS      Z8, 2176(CX)
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z3
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z4
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z5
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z6
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z7
-	LEAQ         (R8)(SI*4), R8
-	VMOVUPS      (R8), Z8
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z3
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z4
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z5
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z6
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z7
+	LEAQ         (R9)(SI*4), R9
+	VMOVUPS      (R9), Z8
 	VXORPS       Z9, Z9, Z9
 	VFMADD231PS  Z3, Z0, Z9
 	VMOVUPS      Z9, 320(CX)
@@ -3060,50 +3212,54 @@ l2:
 	VMOVUPS      320(CX), Z8
 	VXORPS       Z9, Z9, Z9
 	VFMADD231PS  Z3, Z0, Z9
-	MOVLQSX      (DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      (DX), R9
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VXORPS       Z9, Z9, Z9
 	VFNMADD231PS Z4, Z0, Z9
 	VFMADD231PS  Z5, Z0, Z9
 	VFNMADD231PS Z6, Z1, Z9
 	VFMADD231PS  Z7, Z1, Z9
 	VFMADD231PS  Z8, Z0, Z9
-	MOVLQSX      4(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      4(DX), R9
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VXORPS       Z9, Z9, Z9
 	VFNMADD231PS Z3, Z2, Z9
 	VFNMADD231PS Z4, Z0, Z9
 	VFNMADD231PS Z5, Z0, Z9
 	VSUBPS       Z6, Z9, Z9
 	VSUBPS       Z7, Z9, Z9
-	MOVLQSX      8(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      8(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z9
 	VFMADD231PS  Z6, Z1, Z9
 	VFNMADD231PS Z7, Z1, Z9
 	VFNMADD231PS Z8, Z2, Z9
-	MOVLQSX      12(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      12(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
 	VADDPS       Z7, Z3, Z3
-	MOVLQSX      16(DX), R8
-	VMOVUPS      (AX)(R8*4), Z4
+	MOVLQSX      16(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z4
 	VADDPS       Z4, Z3, Z3
-	VMOVUPS      Z3, (AX)(R8*4)
-	MOVLQSX      20(DX), R8
-	VMOVUPS      (AX)(R8*4), Z3
+	VMOVUPS      Z3, (AX)(R9*4)
+	MOVLQSX      20(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z3
 	VADDPS       Z3, Z8, Z8
-	VMOVUPS      Z8, (AX)(R8*4)
+	VMOVUPS      Z8, (AX)(R9*4)
 	VMOVUPS      384(CX), Z3
 	VMOVUPS      448(CX), Z4
 	VMOVUPS      512(CX), Z5
@@ -3112,50 +3268,54 @@ l2:
 	VMOVUPS      704(CX), Z8
 	VXORPS       Z9, Z9, Z9
 	VFMADD231PS  Z3, Z0, Z9
-	MOVLQSX      24(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      24(DX), R9
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VXORPS       Z9, Z9, Z9
 	VFNMADD231PS Z4, Z0, Z9
 	VFMADD231PS  Z5, Z0, Z9
 	VFNMADD231PS Z6, Z1, Z9
 	VFMADD231PS  Z7, Z1, Z9
 	VFMADD231PS  Z8, Z0, Z9
-	MOVLQSX      28(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      28(DX), R9
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VXORPS       Z9, Z9, Z9
 	VFNMADD231PS Z3, Z2, Z9
 	VFNMADD231PS Z4, Z0, Z9
 	VFNMADD231PS Z5, Z0, Z9
 	VSUBPS       Z6, Z9, Z9
 	VSUBPS       Z7, Z9, Z9
-	MOVLQSX      32(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      32(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z9
 	VFMADD231PS  Z6, Z1, Z9
 	VFNMADD231PS Z7, Z1, Z9
 	VFNMADD231PS Z8, Z2, Z9
-	MOVLQSX      36(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      36(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
 	VADDPS       Z7, Z3, Z3
-	MOVLQSX      40(DX), R8
-	VMOVUPS      (AX)(R8*4), Z4
+	MOVLQSX      40(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z4
 	VADDPS       Z4, Z3, Z3
-	VMOVUPS      Z3, (AX)(R8*4)
-	MOVLQSX      44(DX), R8
-	VMOVUPS      (AX)(R8*4), Z3
+	VMOVUPS      Z3, (AX)(R9*4)
+	MOVLQSX      44(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z3
 	VADDPS       Z3, Z8, Z8
-	VMOVUPS      Z8, (AX)(R8*4)
+	VMOVUPS      Z8, (AX)(R9*4)
 	VMOVUPS      768(CX), Z3
 	VMOVUPS      832(CX), Z4
 	VMOVUPS      896(CX), Z5
@@ -3164,50 +3324,54 @@ l2:
 	VMOVUPS      1088(CX), Z8
 	VXORPS       Z9, Z9, Z9
 	VFMADD231PS  Z3, Z0, Z9
-	MOVLQSX      48(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      48(DX), R9
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VXORPS       Z9, Z9, Z9
 	VFNMADD231PS Z4, Z0, Z9
 	VFMADD231PS  Z5, Z0, Z9
 	VFNMADD231PS Z6, Z1, Z9
 	VFMADD231PS  Z7, Z1, Z9
 	VFMADD231PS  Z8, Z0, Z9
-	MOVLQSX      52(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      52(DX), R9
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VXORPS       Z9, Z9, Z9
 	VFNMADD231PS Z3, Z2, Z9
 	VFNMADD231PS Z4, Z0, Z9
 	VFNMADD231PS Z5, Z0, Z9
 	VSUBPS       Z6, Z9, Z9
 	VSUBPS       Z7, Z9, Z9
-	MOVLQSX      56(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      56(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z9
 	VFMADD231PS  Z6, Z1, Z9
 	VFNMADD231PS Z7, Z1, Z9
 	VFNMADD231PS Z8, Z2, Z9
-	MOVLQSX      60(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      60(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
 	VADDPS       Z7, Z3, Z3
-	MOVLQSX      64(DX), R8
-	VMOVUPS      (AX)(R8*4), Z4
+	MOVLQSX      64(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z4
 	VADDPS       Z4, Z3, Z3
-	VMOVUPS      Z3, (AX)(R8*4)
-	MOVLQSX      68(DX), R8
-	VMOVUPS      (AX)(R8*4), Z3
+	VMOVUPS      Z3, (AX)(R9*4)
+	MOVLQSX      68(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z3
 	VADDPS       Z3, Z8, Z8
-	VMOVUPS      Z8, (AX)(R8*4)
+	VMOVUPS      Z8, (AX)(R9*4)
 	VMOVUPS      1152(CX), Z3
 	VMOVUPS      1216(CX), Z4
 	VMOVUPS      1280(CX), Z5
@@ -3216,50 +3380,54 @@ l2:
 	VMOVUPS      1472(CX), Z8
 	VXORPS       Z9, Z9, Z9
 	VFMADD231PS  Z3, Z0, Z9
-	MOVLQSX      72(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      72(DX), R9
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VXORPS       Z9, Z9, Z9
 	VFNMADD231PS Z4, Z0, Z9
 	VFMADD231PS  Z5, Z0, Z9
 	VFNMADD231PS Z6, Z1, Z9
 	VFMADD231PS  Z7, Z1, Z9
 	VFMADD231PS  Z8, Z0, Z9
-	MOVLQSX      76(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      76(DX), R9
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VXORPS       Z9, Z9, Z9
 	VFNMADD231PS Z3, Z2, Z9
 	VFNMADD231PS Z4, Z0, Z9
 	VFNMADD231PS Z5, Z0, Z9
 	VSUBPS       Z6, Z9, Z9
 	VSUBPS       Z7, Z9, Z9
-	MOVLQSX      80(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      80(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z9
 	VFMADD231PS  Z6, Z1, Z9
 	VFNMADD231PS Z7, Z1, Z9
 	VFNMADD231PS Z8, Z2, Z9
-	MOVLQSX      84(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      84(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
 	VADDPS       Z7, Z3, Z3
-	MOVLQSX      88(DX), R8
-	VMOVUPS      (AX)(R8*4), Z4
+	MOVLQSX      88(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z4
 	VADDPS       Z4, Z3, Z3
-	VMOVUPS      Z3, (AX)(R8*4)
-	MOVLQSX      92(DX), R8
-	VMOVUPS      (AX)(R8*4), Z3
+	VMOVUPS      Z3, (AX)(R9*4)
+	MOVLQSX      92(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z3
 	VADDPS       Z3, Z8, Z8
-	VMOVUPS      Z8, (AX)(R8*4)
+	VMOVUPS      Z8, (AX)(R9*4)
 	VMOVUPS      1536(CX), Z3
 	VMOVUPS      1600(CX), Z4
 	VMOVUPS      1664(CX), Z5
@@ -3268,50 +3436,54 @@ l2:
 	VMOVUPS      1856(CX), Z8
 	VXORPS       Z9, Z9, Z9
 	VFMADD231PS  Z3, Z0, Z9
-	MOVLQSX      96(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      96(DX), R9
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VXORPS       Z9, Z9, Z9
 	VFNMADD231PS Z4, Z0, Z9
 	VFMADD231PS  Z5, Z0, Z9
 	VFNMADD231PS Z6, Z1, Z9
 	VFMADD231PS  Z7, Z1, Z9
 	VFMADD231PS  Z8, Z0, Z9
-	MOVLQSX      100(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      100(DX), R9
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VXORPS       Z9, Z9, Z9
 	VFNMADD231PS Z3, Z2, Z9
 	VFNMADD231PS Z4, Z0, Z9
 	VFNMADD231PS Z5, Z0, Z9
 	VSUBPS       Z6, Z9, Z9
 	VSUBPS       Z7, Z9, Z9
-	MOVLQSX      104(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      104(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z9
 	VFMADD231PS  Z6, Z1, Z9
 	VFNMADD231PS Z7, Z1, Z9
 	VFNMADD231PS Z8, Z2, Z9
-	MOVLQSX      108(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      108(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
 	VADDPS       Z7, Z3, Z3
-	MOVLQSX      112(DX), R8
-	VMOVUPS      (AX)(R8*4), Z4
+	MOVLQSX      112(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z4
 	VADDPS       Z4, Z3, Z3
-	VMOVUPS      Z3, (AX)(R8*4)
-	MOVLQSX      116(DX), R8
-	VMOVUPS      (AX)(R8*4), Z3
+	VMOVUPS      Z3, (AX)(R9*4)
+	MOVLQSX      116(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z3
 	VADDPS       Z3, Z8, Z8
-	VMOVUPS      Z8, (AX)(R8*4)
+	VMOVUPS      Z8, (AX)(R9*4)
 	VMOVUPS      1920(CX), Z3
 	VMOVUPS      1984(CX), Z4
 	VMOVUPS      2048(CX), Z5
@@ -3320,50 +3492,54 @@ l2:
 	VMOVUPS      2240(CX), Z8
 	VXORPS       Z9, Z9, Z9
 	VFMADD231PS  Z3, Z0, Z9
-	MOVLQSX      120(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      120(DX), R9
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VXORPS       Z9, Z9, Z9
 	VFNMADD231PS Z4, Z0, Z9
 	VFMADD231PS  Z5, Z0, Z9
 	VFNMADD231PS Z6, Z1, Z9
 	VFMADD231PS  Z7, Z1, Z9
 	VFMADD231PS  Z8, Z0, Z9
-	MOVLQSX      124(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      124(DX), R9
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VXORPS       Z9, Z9, Z9
 	VFNMADD231PS Z3, Z2, Z9
 	VFNMADD231PS Z4, Z0, Z9
 	VFNMADD231PS Z5, Z0, Z9
 	VSUBPS       Z6, Z9, Z9
 	VSUBPS       Z7, Z9, Z9
-	MOVLQSX      128(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      128(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VSUBPS       Z5, Z4, Z9
 	VFMADD231PS  Z6, Z1, Z9
 	VFNMADD231PS Z7, Z1, Z9
 	VFNMADD231PS Z8, Z2, Z9
-	MOVLQSX      132(DX), R8
-	VMOVUPS      (AX)(R8*4), Z10
+	MOVLQSX      132(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z10
 	VADDPS       Z10, Z9, Z9
-	VMOVUPS      Z9, (AX)(R8*4)
+	VMOVUPS      Z9, (AX)(R9*4)
 	VADDPS       Z4, Z3, Z3
 	VADDPS       Z5, Z3, Z3
 	VADDPS       Z6, Z3, Z3
 	VADDPS       Z7, Z3, Z3
-	MOVLQSX      136(DX), R8
-	VMOVUPS      (AX)(R8*4), Z4
+	MOVLQSX      136(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z4
 	VADDPS       Z4, Z3, Z3
-	VMOVUPS      Z3, (AX)(R8*4)
-	MOVLQSX      140(DX), R8
-	VMOVUPS      (AX)(R8*4), Z3
+	VMOVUPS      Z3, (AX)(R9*4)
+	MOVLQSX      140(DX), R9
+	PREFETCHT1   (R8)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z3
 	VADDPS       Z3, Z8, Z8
-	VMOVUPS      Z8, (AX)(R8*4)
+	VMOVUPS      Z8, (AX)(R9*4)
 	LEAQ         144(DX), DX
 	LEAQ         64(BX), BX
 	LEAQ         -1(DI), DI

@@ -40,13 +40,14 @@ func init() {
 		return vm.Kernel{
 			Name:   name,
 			Doc:    name + " " + doc,
-			Params: "plane, spectrum, temp *float32, pixels *int32, tiles, stride int",
+			Params: "plane, spectrum, temp *float32, pixels *int32, tiles, stride, ahead int",
 			Body:   func(m *vm.Machine) { transformTiles(m, matrix, move) },
 		}
 	}
 	training["winograd"] = []vm.Kernel{
 		kernel("inputToSpectrum", `sets spectrum[f*stride + t*lanes], for f < 36, to the transform of tile t,
-whose 6×6 offsets in plane are listed in pixels. It uses 36 vectors of temp.`, trainingInputTransform, fromPlane),
+whose 6×6 offsets in plane are listed in pixels. It uses 36 vectors of temp,
+and prefetches the same tiles ahead elements further on.`, trainingInputTransform, fromPlane),
 		kernel("spectrumToOutput", "sets each 4×4 tile of plane from its spectrum.", trainingOutputTransform, intoPlane),
 		kernel("outputToSpectrum", "is the adjoint of spectrumToOutput.", adjoint(trainingOutputTransform), fromPlane),
 		kernel("spectrumToInput", "adds the adjoint of inputToSpectrum to plane.", adjoint(trainingInputTransform), ontoPlane),
@@ -68,6 +69,7 @@ func transformTiles(m *vm.Machine, matrix [][]float32, move tileMove) {
 	from, to, combine := len(matrix[0]), len(matrix), newCombiner(m, matrix)
 	plane, spectrum, temp := m.PtrArg("plane"), m.PtrArg("spectrum"), m.PtrArg("temp")
 	pixels, stride := m.PtrArg("pixels"), m.IntArg("stride")
+	ahead := m.Address(plane.Index(m.IntArg("ahead"), 0))
 	m.CountDown(m.IntArg("tiles"), 1, func() {
 		// The result comes out transposed, which the opposite transform undoes:
 		// so a spectrum lists its frequencies column by column.
@@ -75,7 +77,11 @@ func transformTiles(m *vm.Machine, matrix [][]float32, move tileMove) {
 		next := func(inPlane bool, row, column, side int) vm.Mem {
 			if inPlane {
 				pixel++
-				return plane.Index(m.LoadInt(pixels.At(row*side+column)), 0)
+				offset := m.LoadInt(pixels.At(row*side + column))
+				if column >= side-4 { // the others belong to the tile before
+					m.Prefetch(ahead.Index(offset, 0))
+				}
+				return plane.Index(offset, 0)
 			}
 			if row+column > 0 {
 				m.AdvanceBy(frequency, stride)
