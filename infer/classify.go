@@ -73,6 +73,7 @@ type classifier struct {
 	labels []string
 	spec   preprocess.Spec
 	shape  []int // of one example
+	rows   rowEncoder
 }
 
 // exampleRank gives the number of axes in one example of each kind.

@@ -80,6 +80,7 @@ func (s settings) parse(data []byte, folder string) (*Model, error) {
 }
 
 // compile is the whole way from bytes to a model: decode, check, simplify, pack.
+// If Load read data it is ours, and folder is where from; otherwise folder is empty.
 func (s settings) compile(data []byte, folder string) (_ *Model, err error) {
 	defer ops.Catch(&err)
 	if err := s.checkSize(int64(len(data))); err != nil {
@@ -90,7 +91,7 @@ func (s settings) compile(data []byte, folder string) (_ *Model, err error) {
 		return nil, err
 	}
 	external := externalData{settings: s, folder: folder, total: int64(len(data))}
-	decoder := graph.Decoder{MaxNesting: s.maxNesting, External: external.read}
+	decoder := graph.Decoder{MaxNesting: s.maxNesting, OwnsFile: folder != "", External: external.read}
 	g, err := decoder.Decode(file)
 	if err != nil {
 		return nil, err

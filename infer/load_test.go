@@ -116,6 +116,23 @@ func nested(depth int) []byte {
 	}, 1)
 }
 
+// Load computes on the weights where they lie in the file's bytes, at any alignment. Parse must leave its argument alone.
+func TestLoadAndParseAgree(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "model.onnx")
+	for _, model := range testmodel.Models {
+		file, x := model.Bytes(), noise(model.Shape(2)...)
+		want := mustRun(t, mustParse(t, file), x)
+		if !slices.Equal(file, model.Bytes()) {
+			t.Errorf("%s: Parse changed the file", model.Name)
+		}
+		mustWrite(t, path, file)
+		m, err := infer.Load(path)
+		if err != nil || !sameTensors(mustRun(t, m, x), want) {
+			t.Errorf("%s: Load differs from Parse; error %v", model.Name, err)
+		}
+	}
+}
+
 func TestLoadLimits(t *testing.T) {
 	file := nested(3)
 	path := filepath.Join(t.TempDir(), "model.onnx")

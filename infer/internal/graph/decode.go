@@ -17,6 +17,9 @@ const InternalPrefix = "moot."
 // A Decoder turns a decoded file into a Graph.
 type Decoder struct {
 	MaxNesting int
+	// OwnsFile lets the graph keep, and passes change, the bytes that the model was decoded from.
+	// Touching fresh memory is most of the time of a first load.
+	OwnsFile bool
 	// External returns the bytes of a tensor that is stored outside the file.
 	External func(t *onnx.Tensor) ([]byte, error)
 	// Unsupported collects what the file format allows but a Graph cannot hold.
@@ -49,7 +52,7 @@ func (s *scope) define(v *Value) error {
 	return nil
 }
 
-// Decode returns m's graph, which shares no memory with m.
+// Decode returns m's graph, which shares no memory with m unless d.OwnsFile.
 func (d *Decoder) Decode(m *onnx.Model) (*Graph, error) {
 	d.opset = LatestOpset
 	if opset, ok := m.Opsets[""]; ok && opset >= OldestOpset && opset <= LatestOpset {
@@ -261,38 +264,4 @@ func (d *Decoder) attribute(value any, s *scope) (any, error) {
 	default:
 		return v, nil
 	}
-}
-
-// tensor copies t's elements. One of an unsupported type comes back with its type alone.
-func (d *Decoder) tensor(t *onnx.Tensor) (tensor.Tensor, error) {
-	read := readers[t.Type]
-	if read == nil {
-		d.Unsupported.Add(fmt.Sprintf("constant of type %v", t.Type))
-		return tensor.Tensor{Type: t.Type}, nil
-	}
-	if t.External != nil {
-		data, err := d.External(t)
-		if err != nil {
-			return tensor.Tensor{}, err
-		}
-		t = &onnx.Tensor{Name: t.Name, Type: t.Type, Dims: t.Dims, Data: data}
-	}
-	return read(t)
-}
-
-var readers = map[tensor.Type]func(*onnx.Tensor) (tensor.Tensor, error){
-	tensor.Float32: read[float32], tensor.Float64: read[float64], tensor.Int64: read[int64],
-	tensor.Int32: read[int32], tensor.Int8: read[int8], tensor.Uint8: read[uint8], tensor.Bool: read[bool],
-}
-
-func read[T tensor.Element](t *onnx.Tensor) (tensor.Tensor, error) {
-	values, err := onnx.Values[T](t)
-	if err != nil {
-		return tensor.Tensor{}, err
-	}
-	shape := tensor.Of(t.Dims, len(t.Dims)).Ints()
-	if _, ok := tensor.CheckedCount(shape); !ok {
-		return tensor.Tensor{}, fmt.Errorf("tensor %q has impossible dimensions %v", t.Name, shape)
-	}
-	return tensor.Of(values, shape...), nil
 }

@@ -22,7 +22,7 @@ type Graph struct {
 type Value struct {
 	Name  string
 	Type  tensor.Type    // of a node's output, Undefined until the node is checked
-	Const *tensor.Tensor // nil unless the elements are known at load; never changed in place
+	Const *tensor.Tensor // nil unless the elements are known at load
 	Dims  []Dim          // declared shape of a graph input; nil if there is none
 }
 

@@ -62,10 +62,10 @@ func foldAffine(e *editor, n *graph.Node) {
 		e.decline(n, "not folded into %s: %s", before.Label(), why)
 		return
 	}
-	e.replace(n, a.foldInto(l))
+	e.replace(n, e.withAffine(l, a))
 }
 
-// spendOnScaling reports whether l's weights may be copied once more. It keeps a long chain of scales from taking quadratic time.
+// spendOnScaling reports whether l's weights may be rewritten once more. It keeps a long chain of scales from taking quadratic time.
 func (e *editor) spendOnScaling(l *layer) bool {
 	e.scaleBudget -= len(l.In[weightInput].Const.Bytes)
 	return e.scaleBudget >= 0
@@ -76,10 +76,10 @@ func (a affine) finite() bool {
 	return !slices.ContainsFunc(a.shift, bad) && !slices.ContainsFunc(a.scale, func(v float32) bool { return bad(float64(v)) })
 }
 
-func (a affine) foldInto(l *layer) *graph.Node {
+func (e *editor) withAffine(l *layer, a affine) *graph.Node {
 	weights := l.In[weightInput]
 	if a.scale != nil {
-		weights = l.scaledWeights(a.scale)
+		weights = l.scaledWeights(e.rewritable(l), a.scale)
 	}
 	for c, shift := range a.shift {
 		bias := float64(l.bias[c])

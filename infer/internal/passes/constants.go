@@ -17,7 +17,7 @@ func foldConstants(e *editor, n *graph.Node) {
 	if len(n.Subgraphs()) > 0 || slices.ContainsFunc(n.In, func(v *graph.Value) bool { return v != nil && v.Const == nil }) {
 		return
 	}
-	results, err := plan.Evaluate(n, e.foldBudget)
+	results, err := e.evaluate(n, e.foldBudget)
 	if err != nil {
 		// The node may be in a branch that is never taken. If not, a run reports the fault.
 		e.decline(n, "%v", err)
@@ -26,11 +26,40 @@ func foldConstants(e *editor, n *graph.Node) {
 	for i, v := range n.Out {
 		if v != nil {
 			if n.Op != "Constant" {
-				e.foldBudget = max(e.foldBudget-len(results[i].Bytes), 0)
+				e.foldBudget = max(e.foldBudget-len(results[i].Const.Bytes), 0)
 			}
-			e.forward(v, graph.NewConst(v.Name, results[i]))
+			e.forward(v, results[i])
 		}
 	}
+}
+
+// evaluate returns the outputs of a node whose inputs are all constants. They may be views of those.
+func (e *editor) evaluate(n *graph.Node, maxBytes int) ([]*graph.Value, error) {
+	results, err := plan.Evaluate(n, maxBytes)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]*graph.Value, len(results))
+	for i, v := range n.Out {
+		if v != nil {
+			values[i] = graph.NewConst(v.Name, results[i])
+		}
+	}
+	for _, v := range slices.Concat(n.In, values) {
+		if v != nil && n.Op != "Constant" {
+			e.facts(v).aliased = true
+		}
+	}
+	return values, nil
+}
+
+// rewritable returns memory for new weights of a layer that is about to be replaced: that
+// of its old weights if nothing else can see them, since touching fresh memory is slow.
+func (e *editor) rewritable(l *layer) []float32 {
+	if f := e.facts(l.In[weightInput]); f.uses == 1 && !f.aliased {
+		return l.weights
+	}
+	return make([]float32, len(l.weights))
 }
 
 func isIdentity(n *graph.Node) bool {
@@ -70,9 +99,9 @@ func (e *editor) emit(op string, attrs graph.Attrs, in ...*graph.Value) *graph.V
 		}
 		size += 2 * len(v.Const.Bytes)
 	}
-	results, err := plan.Evaluate(n, size)
+	results, err := e.evaluate(n, size)
 	if err != nil {
 		return e.insert(n) // and a run reports the fault
 	}
-	return graph.NewConst(n.Name, results[0])
+	return results[0]
 }

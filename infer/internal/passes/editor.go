@@ -22,12 +22,13 @@ type editor struct {
 	readers map[*graph.Value][]*graph.Node
 }
 
-// facts are what the editor knows of a value that is not a constant.
+// facts are what the editor knows of a value.
 type facts struct {
 	producer    *graph.Node
 	uses        int // as an input of a node or an output of a graph
 	replacement *graph.Value
 	rank        int  // unknownRank if it cannot be told at load
+	aliased     bool // a constant that may share its memory with another
 	eitherWay   bool // it has one channel or one pixel, and so the same memory in both layouts
 }
 
@@ -83,7 +84,7 @@ func (e *editor) link(n *graph.Node) {
 
 func (e *editor) use(values []*graph.Value) {
 	for _, v := range values {
-		if v != nil && v.Const == nil {
+		if v != nil {
 			e.facts(v).uses++
 		}
 	}
@@ -94,7 +95,7 @@ func (e *editor) release(values []*graph.Value) {
 	for pending := slices.Clone(values); len(pending) > 0; {
 		v := e.resolve(pending[len(pending)-1])
 		pending = pending[:len(pending)-1]
-		if v == nil || v.Const != nil {
+		if v == nil {
 			continue
 		}
 		f := e.facts(v)
@@ -180,9 +181,7 @@ func (e *editor) replace(n, with *graph.Node) {
 // forward makes all that read old, which come after the current node, read with instead.
 func (e *editor) forward(old, with *graph.Value) {
 	f := e.facts(old)
-	if with.Const == nil {
-		e.facts(with).uses += f.uses
-	}
+	e.facts(with).uses += f.uses
 	f.uses, f.replacement = 0, with
 	if e.unread(f.producer) {
 		e.drop(f.producer)

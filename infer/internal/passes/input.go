@@ -82,6 +82,6 @@ func foldInputScale(e *editor, n *graph.Node) {
 		return
 	}
 	fused := variant(n)
-	fused.In[0], fused.In[weightInput] = x, l.weightsScaledByInput(scale)
+	fused.In[0], fused.In[weightInput] = x, l.weightsScaledByInput(e.rewritable(l), scale)
 	e.replace(n, fused)
 }

@@ -83,9 +83,8 @@ func (l *layer) with(weights *graph.Value, bias []float32) *graph.Node {
 	return n
 }
 
-// scaledWeights returns the weights with those of each output channel multiplied by its scale.
-func (l *layer) scaledWeights(scale []float32) *graph.Value {
-	scaled := make([]float32, len(l.weights))
+// scaledWeights fills scaled with the weights, those of each output channel multiplied by its scale.
+func (l *layer) scaledWeights(scaled, scale []float32) *graph.Value {
 	rowLen := len(l.weights) / l.shape[0]
 	channelsAreRows := l.outputsAreRows()
 	for row := range l.shape[0] {
@@ -103,9 +102,8 @@ func (l *layer) scaledWeights(scale []float32) *graph.Value {
 	return floatConst(l.Name+" weights", scaled, l.shape...)
 }
 
-// weightsScaledByInput returns the weights multiplied by one scale or, for a matrix, by one for each input.
-func (l *layer) weightsScaledByInput(scale []float32) *graph.Value {
-	scaled := make([]float32, len(l.weights))
+// weightsScaledByInput fills scaled with the weights multiplied by one scale or, for a matrix, by one for each input.
+func (l *layer) weightsScaledByInput(scaled, scale []float32) *graph.Value {
 	rowLen := len(l.weights) / l.shape[0]
 	for row := range l.shape[0] {
 		from, to := l.weights[row*rowLen:][:rowLen], scaled[row*rowLen:][:rowLen]

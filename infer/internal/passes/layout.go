@@ -57,7 +57,7 @@ func (e *editor) inLast(v *graph.Value, rank int) *graph.Value {
 			return v
 		}
 		ones := slices.Repeat([]int{1}, rank-len(v.Const.Shape))
-		v = graph.NewConst(v.Name, v.Const.Reshape(append(ones, v.Const.Shape...)...))
+		v = e.emit("Reshape", graph.Attrs{"allowzero": 1}, v, intsConst(append(ones, v.Const.Shape...)...))
 	}
 	return e.emit("Transpose", graph.Attrs{"perm": toLast(rank)}, v)
 }

@@ -123,6 +123,13 @@ var rewrites = []rewrite{
 		affine := func(x string) string { return n.Do("Add", n.Do("Mul", n.Scalar(0.9), x), n.Scalar(0.25)) }
 		return same(n, affine(n.Do("Tanh", n.Conv(affine(x), 16, 16, nil, 1, 1))), 16, 16)
 	}},
+	{name: "shared weights", want: "MatMul, MatMul, MatMul, MatMul, Add", build: func(n *testmodel.Net, x string) string {
+		shared, viewed, half := n.Weights(1, 8, 8), n.Weights(1, 8, 8), n.Scalar(0.5)
+		for _, weights := range []string{shared, n.Do("Identity", shared), n.Do("Reshape", viewed, n.Ints(8, 8)), viewed} {
+			x = n.Do("Mul", n.Do("MatMul", x, weights), half)
+		}
+		return n.Do("Add", x, x)
+	}},
 	{name: "pointwise", want: "Conv+Conv", build: func(n *testmodel.Net, x string) string {
 		return n.Conv(same(n, x, 16, 2), 2, 1, nil, 1, 1)
 	}},

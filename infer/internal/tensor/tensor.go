@@ -12,7 +12,7 @@ import (
 type Tensor struct {
 	Type  Type
 	Shape []int  // empty for a scalar; shared, so never changed in place
-	Bytes []byte // the elements, aligned for Type
+	Bytes []byte // the elements
 }
 
 // New returns a tensor of zeros.
