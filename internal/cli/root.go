@@ -17,6 +17,8 @@ func Main() int {
 		trainCommand(),
 		exportCommand(),
 		evalCommand(),
+		fitCommand(),
+		predictCommand(),
 		runCommand(),
 		inspectCommand(),
 		boundariesCommand(),

@@ -24,6 +24,19 @@ type Spec struct {
 	Kind Kind `json:"kind,omitempty"`
 	// Channels describes a series, in input order.
 	Channels []Channel `json:"channels,omitempty"`
+
+	// Columns holds the columns of a table that the model reads, in input order.
+	Columns []Column `json:"columns,omitempty"`
+	// Layout describes the table that the model was fitted on.
+	Layout *Layout `json:"layout,omitempty"`
+}
+
+// Layout is what is needed to find the label, and the columns of a table without a header.
+type Layout struct {
+	Header        bool   `json:"header"`
+	Width         int    `json:"width"` // counting the label and the ignored columns
+	Label         string `json:"label"`
+	LabelPosition int    `json:"label_position"` // from 1
 }
 
 // Check reports a Spec that cannot be applied, such as one from a damaged file.
@@ -31,6 +44,11 @@ func (s Spec) Check() error {
 	for _, channel := range s.Channels {
 		if err := channel.check(); err != nil {
 			return fmt.Errorf("channel %q: %w", channel.Name, err)
+		}
+	}
+	for _, column := range s.Columns {
+		if err := column.check(); err != nil {
+			return fmt.Errorf("column %q: %w", column.Name, err)
 		}
 	}
 	return nil

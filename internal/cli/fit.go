@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/moot/moot/infer/fit"
+	"github.com/moot/moot/internal/cli/exit"
+	"github.com/moot/moot/internal/table"
+)
+
+func fitCommand() *cobra.Command {
+	var output string
+	options := fit.Options{CrossValidate: true}
+	command := &cobra.Command{
+		Use:   "fit TABLE --label COLUMN -o MODEL.onnx",
+		Short: "Make a classifier for a CSV, TSV or xlsx table, with no training or tuning",
+		Long: `Make a classifier for a CSV, TSV or xlsx table, with no training or tuning.
+
+A COLUMN is a name, or a position: 1 is the first and -1 the last.`,
+		Example: `  moot fit penguins.csv --label species -o penguins.onnx
+  moot fit iris.data --label -1 --linear -o iris.onnx`,
+		Args: cobra.ExactArgs(1),
+	}
+	tableFormat := tableFlags(command)
+	command.RunE = func(c *cobra.Command, args []string) error {
+		format, err := tableFormat()
+		if err != nil {
+			return err
+		}
+		if sameFile(args[0], output) {
+			return exit.Usagef("-o %s would overwrite the table", output)
+		}
+		options.Header, options.Sheet, options.Decimal, options.Dates = format.Header, format.Sheet, format.Decimal, format.Order
+		classifier, err := fit.File(c.Context(), args[0], options)
+		if err != nil {
+			return err
+		}
+		if err := classifier.Save(output); err != nil {
+			return err
+		}
+		return printFit(c.OutOrStdout(), classifier)
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.Label, "label", "", "the `COLUMN` to predict")
+	flags.BoolVar(&options.Linear, "linear", false, "make a linear classifier, and print its weights")
+	flags.StringSliceVar(&options.Ignore, "ignore", nil, "`COLUMNS` to leave out")
+	flags.StringSliceVar(&options.Numbers, "number", nil, "`COLUMNS` to read as numbers, whatever they look like")
+	flags.StringSliceVar(&options.Categories, "category", nil, "`COLUMNS` to read as categories, such as numeric codes")
+	outputFlag(command, &output, "the model file to write")
+	cobra.CheckErr(command.MarkFlagRequired("label"))
+	return command
+}
+
+// tableFlags adds the flags that settle how a table is read. The function that it
+// returns gives their values.
+func tableFlags(command *cobra.Command) func() (table.Format, error) {
+	var format table.Format
+	flags := command.Flags()
+	header := flags.Bool("header", false, "whether a table begins with column names (default: work it out)")
+	flags.StringVar(&format.Sheet, "sheet", "", "the sheet of a workbook, if several could be meant")
+	flags.StringVar((*string)(&format.Decimal), "decimal", "", "point or comma, if a table's numbers do not show which")
+	flags.StringVar((*string)(&format.Order), "dates", "", "day-first or month-first, if a table's dates do not show which")
+	return func() (table.Format, error) {
+		if flags.Changed("header") {
+			format.Header = header
+		}
+		if err := format.Check(); err != nil {
+			return format, exit.Usagef("%w", err)
+		}
+		return format, nil
+	}
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func printFit(w io.Writer, c *fit.Classifier) error {
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(out, "%d rows, %d classes\n", c.Rows, len(c.Classes))
+	for _, note := range c.Notes {
+		fmt.Fprintln(out, note)
+	}
+	fmt.Fprint(out, "\ncolumn\tread as\n")
+	for _, column := range c.Columns {
+		fmt.Fprintf(out, "%s\t%s\n", printable(column.Name), strings.TrimSuffix(column.As+": "+column.Detail, ": "))
+	}
+	if c.Weights != nil {
+		printWeights(out, c)
+	}
+	printScore(out, c.Score)
+	return out.Flush()
+}
+
+func printWeights(out io.Writer, c *fit.Classifier) {
+	line := func(name string, cell func(class int) string) {
+		fmt.Fprint(out, "\n", printable(name))
+		for class := range c.Classes {
+			fmt.Fprint(out, "\t", cell(class))
+		}
+	}
+	line("weights", func(class int) string { return " " + printable(c.Classes[class]) })
+	for j, input := range c.Weights.Inputs {
+		line(input, func(class int) string { return fmt.Sprintf("% .6g", c.Weights.Slopes[class][j]) })
+	}
+	line("(intercept)", func(class int) string { return fmt.Sprintf("% .6g", c.Weights.Intercepts[class]) })
+	fmt.Fprintln(out)
+}
+
+func printScore(out io.Writer, score *fit.Score) {
+	if score == nil {
+		fmt.Fprint(out, "\ntoo few rows for a cross-validated score\n")
+		return
+	}
+	title := fmt.Sprintf("cross-validated, %d folds", score.Folds)
+	if score.Folds == 1 {
+		title = fmt.Sprintf("cross-validated, one fold (%d rows fitted, %d tested)", score.Fitted, score.Tested)
+	}
+	fmt.Fprintf(out, "\n%s\taccuracy\tAUC\tlog loss\n", title)
+	for i, m := range []fit.Measures{score.Model, score.Majority} {
+		fmt.Fprintf(out, "%s\t%.1f%%\t%.3f\t%.3f\n", []string{"this model", "majority class"}[i], 100*m.Accuracy, m.AUROC, m.LogLoss)
+	}
+}

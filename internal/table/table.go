@@ -1,0 +1,329 @@
+// Package table reads CSV, TSV and xlsx files as people save them, works out what
+// each column holds, and encodes tables for fitting and prediction.
+//
+//	Read:  bytes ─▶ records ─▶ Table       separator or sheet; title, header, footer
+//	Learn: Table ─▶ Training               column types, classes, encoded cells
+//	Match: Table ─▶ Matched                a fitted model's columns, encoded
+//
+// Where a file can be read two ways, the error names the line and the option that
+// settles it. docs/tables.md states the rules.
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/moot/moot/internal/preprocess"
+)
+
+// The largest table that is read.
+const (
+	maxBytes   = 1 << 30
+	maxColumns = 16_384
+	maxCells   = 50_000_000
+)
+
+var errTooLarge = fmt.Errorf("the table is over the limit of %d GiB, %d columns or %d million cells",
+	maxBytes>>30, maxColumns, maxCells/1_000_000)
+
+// Format settles what a file leaves open. The zero Format works everything out.
+type Format struct {
+	// Header says whether the table begins with column names.
+	Header *bool
+	// Sheet names the sheet of a workbook.
+	Sheet string
+	preprocess.Notation
+}
+
+// Check reports a notation that does not exist.
+func (f Format) Check() error {
+	if f.Decimal != "" && f.Decimal != preprocess.Point && f.Decimal != preprocess.Comma {
+		return fmt.Errorf("the decimal mark is %s or %s, not %q", preprocess.Point, preprocess.Comma, f.Decimal)
+	}
+	if f.Order != "" && f.Order != preprocess.DayFirst && f.Order != preprocess.MonthFirst {
+		return fmt.Errorf("the order of dates is %s or %s, not %q", preprocess.DayFirst, preprocess.MonthFirst, f.Order)
+	}
+	return nil
+}
+
+// Table is the body of a table, as trimmed text.
+type Table struct {
+	// Names holds a distinct name for each column: "column 3" where the file gives none.
+	Names  []string
+	Header bool
+	// Notes says which lines were left out, and why.
+	Notes []string
+
+	rows      []record
+	separator rune // 0 unless the table came from a text file
+	notation  preprocess.Notation
+	// The clues of the whole table, gathered once a column needs them.
+	decimals, orders *clues
+}
+
+// record is one line of a file, or one row of a sheet.
+type record struct {
+	line  int
+	cells []string
+}
+
+func (r record) cell(column int) string {
+	if column < len(r.cells) {
+		return r.cells[column]
+	}
+	return ""
+}
+
+// filled counts the cells that are not empty.
+func (r record) filled() int {
+	count := 0
+	for _, cell := range r.cells {
+		if cell != "" {
+			count++
+		}
+	}
+	return count
+}
+
+// extent is the number of cells up to the last that is not empty.
+func (r record) extent() int {
+	n := len(r.cells)
+	for n > 0 && r.cells[n-1] == "" {
+		n--
+	}
+	return n
+}
+
+// collector gathers records, within the limits.
+type collector struct {
+	records []record
+	width   int
+}
+
+// add trims the cells in place, and keeps them unless they are all empty.
+func (c *collector) add(line int, cells []string) error {
+	for i, cell := range cells {
+		cells[i] = preprocess.Trim(cell)
+	}
+	if r := (record{line, cells}); r.extent() > 0 {
+		return c.keep(r)
+	}
+	return nil
+}
+
+func (c *collector) keep(r record) error {
+	c.records, c.width = append(c.records, r), max(c.width, len(r.cells))
+	if c.width > maxColumns || c.width*len(c.records) > maxCells {
+		return errTooLarge
+	}
+	return nil
+}
+
+// Read reads the table in a file. Names that the header is expected to have, if
+// it has one, help to find it, and to choose among a workbook's sheets.
+func Read(path string, format Format, names ...string) (*Table, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > maxBytes {
+		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
+	}
+	content, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	t, err := Parse(content, format, names...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return t, nil
+}
+
+// Parse is Read for the content of a file.
+func Parse(content []byte, format Format, names ...string) (*Table, error) {
+	t := &Table{notation: format.Notation}
+	expected := newNameSet(names)
+	var err error
+	switch {
+	case len(content) > maxBytes:
+		err = errTooLarge
+	case bytes.HasPrefix(content, []byte("PK\x03\x04")):
+		t.rows, err = readWorkbook(content, format.Sheet, expected)
+	case bytes.HasPrefix(content, []byte("\xd0\xcf\x11\xe0")):
+		err = errors.New("this is an old .xls workbook, or one with a password; save it as plain .xlsx or CSV")
+	case format.Sheet != "":
+		err = errors.New("--sheet was given, but this is not an xlsx workbook")
+	default:
+		t.rows, t.separator, err = readText(content)
+	}
+	if err == nil && len(t.rows) == 0 {
+		err = errors.New("the file is empty")
+	}
+	if err == nil {
+		err = t.findBody(format.Header, expected)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// New makes a table of rows that are all data. It does not change or keep the
+// slices. The header may be nil.
+func New(header []string, rows [][]string, notation preprocess.Notation) (*Table, error) {
+	if len(rows) == 0 {
+		return nil, errNoRows
+	}
+	width := len(header)
+	if header == nil {
+		width = len(rows[0])
+	}
+	if width > maxColumns || width*len(rows) > maxCells {
+		return nil, errTooLarge
+	}
+	t := &Table{Header: header != nil, notation: notation, rows: make([]record, len(rows))}
+	cells := make([]string, 0, width*len(rows))
+	for i, row := range rows {
+		if len(row) != width {
+			return nil, fmt.Errorf("row %d has %d cells, but the table has %d columns", i+1, len(row), width)
+		}
+		for _, cell := range row {
+			cells = append(cells, preprocess.Trim(cell))
+		}
+		t.rows[i] = record{i + 1, cells[i*width:][:width]}
+	}
+	t.name(record{cells: header}, width)
+	return t, nil
+}
+
+var errNoRows = errors.New("the table has no rows of data")
+
+// Len returns the number of rows.
+func (t *Table) Len() int { return len(t.rows) }
+
+func (t *Table) column(j int) []string {
+	cells := make([]string, len(t.rows))
+	for i, row := range t.rows {
+		cells[i] = row.cell(j)
+	}
+	return cells
+}
+
+// place names a row as its user would look for it.
+func (t *Table) place(r record) string {
+	if t.separator == 0 {
+		return "row " + strconv.Itoa(r.line)
+	}
+	return "line " + strconv.Itoa(r.line)
+}
+
+func (t *Table) note(format string, args ...any) {
+	t.Notes = append(t.Notes, fmt.Sprintf(format, args...))
+}
+
+func unnamed(column int) string { return "column " + strconv.Itoa(column+1) }
+
+// name sets Names. Columns that share a name become "name (1)", "name (2)".
+func (t *Table) name(header record, width int) {
+	t.Names = make([]string, width)
+	total, seen := map[string]int{}, map[string]int{}
+	for j := range t.Names {
+		t.Names[j] = strings.Join(strings.Fields(norm.NFC.String(header.cell(j))), " ")
+		if t.Names[j] == "" {
+			t.Names[j] = unnamed(j)
+		}
+		total[t.Names[j]]++
+	}
+	for j, name := range t.Names {
+		for total[name] > 1 && total[t.Names[j]] > 0 {
+			seen[name]++
+			t.Names[j] = fmt.Sprintf("%s (%d)", name, seen[name])
+		}
+	}
+}
+
+func fold(text string) string { return preprocess.Fold(norm.NFC.String(text)) }
+
+// nameSet holds folded names.
+type nameSet map[string]bool
+
+func newNameSet(names []string) nameSet {
+	set := nameSet{}
+	for _, name := range names {
+		set[fold(name)] = true
+	}
+	return set
+}
+
+// in returns the position of the first of the names in a record, or -1.
+func (s nameSet) in(r record) int {
+	return slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" && s[fold(cell)] })
+}
+
+// finder returns a function that finds a column by its exact name or, failing
+// that, as the only one that differs just in case or spacing.
+func (t *Table) finder() func(name string) (int, bool) {
+	exact, folded := map[string]int{}, map[string][]int{}
+	for j, name := range t.Names {
+		exact[name], folded[fold(name)] = j, append(folded[fold(name)], j)
+	}
+	return func(name string) (int, bool) {
+		if j, ok := exact[name]; ok {
+			return j, true
+		}
+		if matches := folded[fold(name)]; len(matches) == 1 {
+			return matches[0], true
+		}
+		return 0, false
+	}
+}
+
+// find finds a column by its name, or by its position: from 1, or from -1 for the last.
+func (t *Table) find(nameOrPosition string) (int, error) {
+	if j, ok := t.finder()(nameOrPosition); ok {
+		return j, nil
+	}
+	position, err := strconv.Atoi(nameOrPosition)
+	switch n := len(t.Names); {
+	case err != nil && t.Header:
+		return 0, fmt.Errorf("no column is named %q; the columns are %s", nameOrPosition, list(t.Names))
+	case err != nil:
+		return 0, fmt.Errorf("no column is named %q: the table has no header, so give a position from 1 to %d", nameOrPosition, n)
+	case position == 0 || position > n || position < -n:
+		return 0, fmt.Errorf("there is no column %d: positions run from 1 to %d, and -1 is the last", position, n)
+	case position < 0:
+		return n + position, nil
+	}
+	return position - 1, nil
+}
+
+// list quotes the first few texts, for a message.
+func list(texts []string) string {
+	const most = 20
+	var quoted []string
+	for _, text := range texts[:min(len(texts), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.60q", text))
+	}
+	if len(texts) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(texts)-most))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// count writes "1 row" or "2 rows".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
