@@ -52,12 +52,14 @@ func (b block) broadcasting(p *Plan) Kernel {
 	}
 	shape := p.broadcast(shapes...)
 	p.Output(0, shape...)
-	p.InPlace = true
 	strides := [][]int{strided.Dense(shape)}
 	for _, s := range shapes {
 		strides = append(strides, strided.Broadcast(s, len(shape)))
 	}
-	return b.over(strided.New(shape, strides...))
+	loop := strided.New(shape, strides...)
+	// In place, a short row's partial last vector would hold up the next row's first load.
+	p.InPlace = loop.Cols.Len%16 == 0 || loop.Cols.Len >= 256 || loop.Rows.Len == 1
+	return b.over(loop)
 }
 
 // pairwise returns the block that applies f to each pair of elements.
