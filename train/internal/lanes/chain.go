@@ -81,10 +81,10 @@ func (e *Engine) Forward(c Call) *Pass {
 	}
 	p := &Pass{Engine: e, batch: c.Shape[0], training: c.Training, branches: make([][]*stage, len(c.Branches))}
 	p.input = p.newBlocks(e.saved, c.Shape[1], in.pixels())
-	everyone := crew(e.workers)
+	everyone := e.workers
 	everyone.each(p.blockCount(), func(block, _ int) { p.load(p.input.block(block), p.input.side, c.X, 0, block) })
 	everyone.eachBranch(len(c.Branches), p.blockCount(), func(i int, team crew) {
-		keep := team[0]
+		keep := team[0].arena
 		if c.Record {
 			keep = e.saved
 		}
@@ -97,7 +97,7 @@ func (e *Engine) Forward(c Call) *Pass {
 		}
 		out := last.chosen.side
 		team.each(p.blockCount(), func(block, thread int) {
-			p.store(c.Y, i*out.channels, block, last.output(team[thread], block), out)
+			p.store(c.Y, i*out.channels, block, last.output(team[thread].arena, block), out)
 		})
 	})
 	if !c.Record {
@@ -117,7 +117,7 @@ type Request struct {
 
 // Backward takes the gradient at Y back through the pass. It may be repeated.
 func (p *Pass) Backward(dy []float32, r Request) {
-	everyone := crew(p.workers)
+	everyone := p.workers
 	defer everyone[0].mark()()
 	var wanted span
 	if r.DX != nil {
@@ -125,7 +125,7 @@ func (p *Pass) Backward(dy []float32, r Request) {
 	}
 	dxs := make([]blocks, len(p.branches))
 	for i := range dxs {
-		dxs[i] = p.newBlocks(everyone[0], wanted.to-wanted.from, p.input.pixels)
+		dxs[i] = p.newBlocks(everyone[0].arena, wanted.to-wanted.from, p.input.pixels)
 	}
 	everyone.eachBranch(len(p.branches), p.blockCount(), func(i int, team crew) {
 		var grads []Params
@@ -160,7 +160,7 @@ func (p *Pass) backwardBranch(team crew, branch int, dy []float32, grads []Param
 	team.each(p.blockCount(), func(block, thread int) {
 		g := at(last)
 		p.load(g.block(block), g.side, dy, branch*g.channels, block)
-		stages[last].sumGradient(team[thread], g.block(block), block)
+		stages[last].sumGradient(team[thread].arena, g.block(block), block)
 	})
 	for i, s := range slices.Backward(stages) {
 		var grad Params

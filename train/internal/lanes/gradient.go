@@ -25,7 +25,7 @@ func (s *stage) backward(team crew, g blocks, grad Params, dIn blocks, wanted sp
 	}
 	started := make([]bool, len(partials))
 	team.each(s.blockCount(), func(block, thread int) {
-		temp := team[thread]
+		temp := team[thread].arena
 		call := backwardCall{
 			dOut: s.gradientAtZ(temp, g.block(block), block), dWeights: partials[thread],
 			channels: wanted, dIn: dIn.block(block), weights: s.backwardWeights,
@@ -46,7 +46,7 @@ func (s *stage) backward(team crew, g blocks, grad Params, dIn blocks, wanted sp
 		for _, partial := range partials[1:] {
 			s.addScaled(&partials[0][0], &partial[0], len(partial), 1)
 		}
-		s.unpackGradient(team[0], s.geometry, s.op, grad.Weight, partials[0])
+		s.unpackGradient(team[0].arena, s.geometry, s.op, grad.Weight, partials[0])
 	}
 }
 

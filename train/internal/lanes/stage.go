@@ -86,13 +86,13 @@ func (s *stage) output(temp *arena, block int) []float32 {
 
 func (s *stage) forward(team crew, keep *arena, record bool) {
 	if record {
-		s.backwardWeights = s.packWeights(keep, team[0], s.geometry, s.op, s.Weight, true)
+		s.backwardWeights = s.packWeights(keep, team[0].arena, s.geometry, s.op, s.Weight, true)
 	}
 	defer team[0].mark()()
-	weights := s.packWeights(team[0], team[0], s.geometry, s.op, s.Weight, false)
+	weights := s.packWeights(team[0].arena, team[0].arena, s.geometry, s.op, s.Weight, false)
 	team.each(s.blockCount(), func(block, thread int) {
 		z, chosen := s.z.block(block), s.chosen.block(block)
-		s.op.forward(team[thread], z, s.inputOf(team[thread], block), weights)
+		s.op.forward(team[thread].arena, z, s.inputOf(team[thread].arena, block), weights)
 		lanes := team[thread].take(2 * s.lanes)
 		for c := range s.channels {
 			plane := z[c*s.z.plane:]

@@ -5993,6 +5993,103 @@ l3:
 	VZEROUPPER
 	RET
 
+// func copyRowsAVX2(dst *float32, src *float32, dstStride int, srcStride int, rows int, n int)
+// Requires: AVX
+TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ rows+32(FP), CX
+	CMPQ CX, $+1
+	JL   l1
+
+l2:
+	LEAQ (AX), DX
+	LEAQ (BX), SI
+	MOVQ n+40(FP), DI
+	CMPQ DI, $+8
+	JL   l3
+
+l4:
+	VMOVUPS (SI), Y0
+	VMOVUPS Y0, (DX)
+	LEAQ    32(DX), DX
+	LEAQ    32(SI), SI
+	LEAQ    -8(DI), DI
+	CMPQ    DI, $+8
+	JGE     l4
+
+l3:
+	CMPQ       DI, $+1
+	JL         l5
+	LEAQ       constants<>+32(SB), R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	SUBQ       DI, R8
+	VMOVUPS    (R8), Y0
+	VMASKMOVPS (SI), Y0, Y1
+	VMASKMOVPS Y1, Y0, (DX)
+
+l5:
+	MOVQ dstStride+16(FP), DX
+	LEAQ (AX)(DX*4), AX
+	MOVQ srcStride+24(FP), DX
+	LEAQ (BX)(DX*4), BX
+	LEAQ -1(CX), CX
+	CMPQ CX, $+1
+	JGE  l2
+
+l1:
+	VZEROUPPER
+	RET
+
+// func copyRowsAVX512(dst *float32, src *float32, dstStride int, srcStride int, rows int, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·copyRowsAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ rows+32(FP), CX
+	CMPQ CX, $+1
+	JL   l1
+
+l2:
+	LEAQ (AX), DX
+	LEAQ (BX), SI
+	MOVQ n+40(FP), DI
+	CMPQ DI, $+16
+	JL   l3
+
+l4:
+	VMOVUPS (SI), Z0
+	VMOVUPS Z0, (DX)
+	LEAQ    64(DX), DX
+	LEAQ    64(SI), SI
+	LEAQ    -16(DI), DI
+	CMPQ    DI, $+16
+	JGE     l4
+
+l3:
+	CMPQ      DI, $+1
+	JL        l5
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VMOVUPS.Z (SI), K1, Z0
+	VMOVUPS   Z0, K1, (DX)
+
+l5:
+	MOVQ dstStride+16(FP), DX
+	LEAQ (AX)(DX*4), AX
+	MOVQ srcStride+24(FP), DX
+	LEAQ (BX)(DX*4), BX
+	LEAQ -1(CX), CX
+	CMPQ CX, $+1
+	JGE  l2
+
+l1:
+	VZEROUPPER
+	RET
+
 // func transposeAVX2(dst *float32, src *float32, dstStride int, srcStride int, rows int, columns int, dstStep int, srcStep int, count int)
 // Requires: AVX
 TEXT ·transposeAVX2(SB), NOSPLIT, $0-72

@@ -189,6 +189,12 @@ func addScaledAVX2(dst *float32, src *float32, n int, factor float32)
 func addScaledAVX512(dst *float32, src *float32, n int, factor float32)
 
 //go:noescape
+func copyRowsAVX2(dst *float32, src *float32, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
+func copyRowsAVX512(dst *float32, src *float32, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func transposeAVX2(dst *float32, src *float32, dstStride int, srcStride int, rows int, columns int, dstStep int, srcStep int, count int)
 
 //go:noescape
@@ -267,6 +273,7 @@ var routinesAVX2 = routines{
 		{correlate1x4AVX2, correlate2x4AVX2},
 	},
 	addScaled:        addScaledAVX2,
+	copyRows:         copyRowsAVX2,
 	transpose:        transposeAVX2,
 	moments:          momentsAVX2,
 	activate:         activateAVX2,
@@ -293,6 +300,7 @@ var routinesAVX512 = routines{
 		{correlate1x4AVX512, correlate2x4AVX512, correlate3x4AVX512, correlate4x4AVX512},
 	},
 	addScaled:        addScaledAVX512,
+	copyRows:         copyRowsAVX512,
 	transpose:        transposeAVX512,
 	moments:          momentsAVX512,
 	activate:         activateAVX512,

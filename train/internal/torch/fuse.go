@@ -11,16 +11,19 @@ import (
 	"github.com/moot/moot/train/internal/lanes"
 )
 
-// fused is the backend that hands runs of convolutions to package lanes, and
-// every other layer to libtorch.
+// fused is the backend that hands runs of convolutions and large linear layers
+// to package lanes, and every other layer to libtorch.
 type fused struct{ plain }
 
 // A fusion is a pass of the engine. To libtorch its output is a leaf, so [Grad]
 // carries gradients across it.
 type fusion struct {
-	pass    *lanes.Pass
+	pass interface {
+		Backward(dy []float32, r lanes.Request)
+	}
 	in, out *Tensor
 	params  [][]stageTensors // by branch and stage
+	whole   bool             // it cannot find just some channels of its input's gradient
 }
 
 // stageTensors are the tensors behind a lanes.Params. Some may be nil.
@@ -59,11 +62,29 @@ func (l fused) Fuse(x nn.Tensor, layers nn.Sequence) (nn.Tensor, int) {
 	shape[1] *= len(branches)
 	f.out = s.filled(libtch.AtgEmpty, shape)
 	call.X, call.Y = f.in.memory(), f.out.memory()
-	if f.pass = s.engine.Forward(call); f.pass != nil {
+	f.pass = s.engine.Forward(call)
+	return s.record(f), taken
+}
+
+func (l fused) Linear(x nn.Tensor, d nn.Linear) nn.Tensor {
+	s, in := l.session, x.(*Tensor)
+	shape := in.Shape()
+	if len(shape) != 2 || shape[1] != d.In || !lanes.SuitsLinear(d, shape[0]) {
+		return l.plain.Linear(x, d)
+	}
+	params := stageTensors{weight: l.Get(d.Weight()), shift: l.Get(d.Bias())}
+	f := &fusion{in: in, out: s.filled(libtch.AtgEmpty, []int{shape[0], d.Out}), params: [][]stageTensors{{params}}, whole: true}
+	f.pass = s.engine.Linear(d, params.memory((*Tensor).memory), in.memory(), f.out.memory())
+	return s.record(f)
+}
+
+// record puts a fusion on the tape, if gradients are wanted, and returns its output.
+func (s *Session) record(f *fusion) *Tensor {
+	if !s.noGrad {
 		s.tape = append(s.tape, f)
 		f.out = f.out.Leaf()
 	}
-	return f.out, taken
+	return f.out
 }
 
 // takeChain takes as many leading layers as make a chain on an input of this shape.

@@ -269,3 +269,12 @@ func TestGradEachMatchesSeparatePasses(t *testing.T) {
 		})
 	}
 }
+
+func TestLinearMatchesThePlainForm(t *testing.T) {
+	forEachKernelSet(t, func(t *testing.T) {
+		for i, c := range []struct{ rows, in, out int }{{16, 256, 256}, {37, 1040, 80}, {23, 48, 1376}} {
+			d := nn.Linear{Name: "dense", In: c.in, Out: c.out}
+			trial{params: d.Params(), forward: d.Apply, shape: []int{c.rows, c.in}, threads: 1 + i}.compare(t, 1)
+		}
+	})
+}

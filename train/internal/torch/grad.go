@@ -160,7 +160,7 @@ func (b *backprop) cross(f *fusion) {
 	source, shape := views[len(views)-1], f.in.Shape()
 	request.To = shape[1]
 	p := b.part
-	partial := p != nil && source == p.of && source.leaf && shape[1]%p.count == 0 && shape[0] == source.Shape()[0]
+	partial := p != nil && !f.whole && source == p.of && source.leaf && shape[1]%p.count == 0 && shape[0] == source.Shape()[0]
 	if partial {
 		width := shape[1] / p.count
 		request.From, request.To, shape = p.index*width, (p.index+1)*width, p.shape()

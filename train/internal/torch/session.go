@@ -70,6 +70,7 @@ func Run(options Options, work func(*Session) error) (err error) {
 		var memory hugePages
 		defer memory.free()
 		s.engine = lanes.NewEngine(kernels, threads, memory.allocate)
+		defer s.engine.Close()
 	}
 	defer func() {
 		switch cause := recover().(type) {

@@ -3,6 +3,7 @@
 package torch
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/sugarme/gotch/libtch"
@@ -19,6 +20,7 @@ type Tensor struct {
 	session *Session
 	scope   *scope
 	handle  handle // nil once freed
+	shape   []int  // nil until asked for
 
 	// What [Grad] needs to know, and libtorch does not tell.
 	tapeLen  int     // when it was made: it cannot feed earlier passes
@@ -97,15 +99,16 @@ func (s *Session) filled(f func(*handle, []int64, int, int32, int32), shape []in
 
 // Shape returns the length of each axis. It is empty for a scalar.
 func (t *Tensor) Shape() []int {
-	rank := libtch.AtDim(t.c())
-	lengths := make([]int64, rank+1)
-	libtch.AtShape(t.c(), unsafe.Pointer(&lengths[0]))
-	check()
-	shape := make([]int, rank)
-	for i := range shape {
-		shape[i] = int(lengths[i])
+	if t.shape == nil {
+		t.shape = make([]int, libtch.AtDim(t.c()))
+		lengths := int64s(t.shape)
+		libtch.AtShape(t.c(), unsafe.Pointer(&lengths[0]))
+		check()
+		for i := range t.shape {
+			t.shape[i] = int(lengths[i])
+		}
 	}
-	return shape
+	return slices.Clone(t.shape)
 }
 
 // Floats returns a copy of the values, in row-major order.

@@ -37,6 +37,11 @@ It then moves sums on by a vector and b by C planes, for tiles tiles in all.`,
 			})
 		},
 	}, {
+		Name:   "copyRows",
+		Doc:    "copyRows sets element r*dstStride+i of dst to element r*srcStride+i of src, for r < rows and i < n.",
+		Params: "dst, src *float32, dstStride, srcStride, rows, n int",
+		Body:   copyRows,
+	}, {
 		Name: "transpose",
 		Doc: `transpose sets element c*dstStride+r of dst to element r*srcStride+c of src, for r < rows and c < columns,
 each at most a vector's lanes. It then moves on by dstStep and srcStep, for count blocks in all.`,

@@ -1,0 +1,90 @@
+package lanes
+
+import "time"
+
+// A crew is the threads that share a loop. The first is the calling goroutine.
+type crew []*worker
+
+// A worker is a thread and the arena of its temporaries.
+type worker struct {
+	*arena
+	jobs chan func()
+	done chan any // what the job panicked with, or nil
+}
+
+func newCrew(threads int, allocate func(n int) []float32) crew {
+	c := make(crew, threads)
+	for i := range c {
+		c[i] = &worker{&arena{allocate: allocate}, make(chan func(), 1), make(chan any, 1)}
+		if i > 0 {
+			go c[i].serve()
+		}
+	}
+	return c
+}
+
+func (w *worker) serve() {
+	for job := <-w.jobs; job != nil; job = await(w.jobs) {
+		w.done <- attempt(job)
+	}
+}
+
+func attempt(job func()) (panicked any) {
+	defer func() { panicked = recover() }()
+	job()
+	return nil
+}
+
+// spinTime covers the gap between two loops of a pass. Waking a thread for each
+// loop instead costs a tenth of a step.
+const spinTime = 300 * time.Microsecond
+
+// await receives from a channel, polling for a while before it sleeps.
+func await[T any](channel chan T) T {
+	start := time.Now()
+	for len(channel) == 0 && time.Since(start) < spinTime {
+		continue
+	}
+	return <-channel
+}
+
+// each runs the tasks below n, giving every thread the same run of them each
+// time. What a task takes from its thread's arena is released after it. A
+// task's panic, such as that of allocate, is raised again in the caller.
+func (c crew) each(n int, do func(task, thread int)) {
+	threads := min(len(c), n)
+	share := func(thread int) func() {
+		return func() {
+			for task := thread * n / threads; task < (thread+1)*n/threads; task++ {
+				release := c[thread].mark()
+				do(task, thread)
+				release()
+			}
+		}
+	}
+	for thread := 1; thread < threads; thread++ {
+		c[thread].jobs <- share(thread)
+	}
+	panicked := attempt(share(0))
+	for _, w := range c[1:threads] {
+		if cause := await(w.done); cause != nil {
+			panicked = cause
+		}
+	}
+	if panicked != nil {
+		panic(panicked)
+	}
+}
+
+// eachBranch gives whole branches to threads where that keeps them as busy as
+// sharing each branch's blocks would: a branch then stays in one core's cache.
+func (c crew) eachBranch(branches, blocks int, do func(branch int, c crew)) {
+	rounds := func(tasks int) int { return ceilDiv(tasks, len(c)) }
+	if branches > 1 && rounds(branches)*blocks <= rounds(blocks)*branches {
+		c.each(branches, func(branch, thread int) { do(branch, c[thread:thread+1]) })
+	} else {
+		c[:1].each(branches, func(branch, _ int) { do(branch, c) })
+	}
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
