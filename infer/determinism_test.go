@@ -13,7 +13,17 @@ import (
 
 // hashes are of each model's outputs for hashedRows rows. They hold on every processor
 // and with every compiler setting. Changing one changes users' results: say so in the changelog.
-var hashes = map[string]string{}
+var hashes = map[string]string{
+	"advocacy":    "d6f659e10f5083e678c683e5",
+	"float64":     "e4e5349b5fe1b13f0c06c6a7",
+	"functions":   "97f5f234e64c686cca864da0",
+	"linear":      "4e880d3e3a644260f886ee32",
+	"mobile":      "e2c19aec908209ea91bd3113",
+	"recurrent":   "b12ba8846232f2a16b280ec0",
+	"series":      "75b75878fab04c802b23b9f8",
+	"transformer": "07d42d436c75131161cb5e06",
+	"volume":      "36eeda2bec920e2d38f3e121",
+}
 
 const hashedRows = 7
 

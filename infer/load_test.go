@@ -50,7 +50,7 @@ func TestMalformedModelsNameTheirFault(t *testing.T) {
 
 func TestEveryPrefixIsRefused(t *testing.T) {
 	file := chain(func(n *testmodel.Net, x string) string { return n.Dense(x, 2, 3) }, 1, 2)
-	for length := range len(file) {
+	for length := range file {
 		_, err := infer.Parse(file[:length])
 		wantError(t, err, infer.ErrMalformed, "")
 	}

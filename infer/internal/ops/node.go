@@ -111,7 +111,8 @@ func (n *Node) Outputs(types ...tensor.Type) {
 }
 
 // Prepare registers costly work on constants, such as packing weights. It runs once, before
-// the Planner, and only for a node that survives the passes. It may Fail.
+// the Planner, and only for a node that survives the passes. It may Fail, and other nodes'
+// work may run at the same time.
 func (n *Node) Prepare(work func()) { n.op.prepare = append(n.op.prepare, work) }
 
 // Has reports whether the attribute is present, without counting as reading it.

@@ -3,11 +3,13 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/moot/moot/infer/internal/graph"
 	"github.com/moot/moot/infer/internal/ops"
+	"github.com/moot/moot/infer/internal/parallel"
 	"github.com/moot/moot/infer/internal/tensor"
 )
 
@@ -61,13 +63,27 @@ func build(g *graph.Graph, use func(*ops.Op) error) error {
 // Compile packs the weights of a checked graph, which must not change afterwards.
 func Compile(g *graph.Graph, settings Settings) (*Program, error) {
 	p := &Program{Settings: settings, graph: g, ops: map[*graph.Node]*ops.Op{}}
-	return p, build(g, func(op *ops.Op) error {
+	var built []*ops.Op
+	err := build(g, func(op *ops.Op) error {
 		if op.Unsupported != nil {
 			return &graph.UnsupportedError{Features: op.Unsupported}
 		}
-		p.ops[op.Node] = op
-		return op.Prepare()
+		p.ops[op.Node], built = op, append(built, op)
+		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	errs := make([]error, len(built))
+	var team parallel.Team
+	team.Begin(settings.Threads)
+	defer team.End()
+	team.For(len(built), parallel.Func(func(i, _ int) {
+		if err := built[i].Prepare(); err != nil {
+			errs[i] = fmt.Errorf("%s: %w", built[i].Node.Label(), err)
+		}
+	}))
+	return p, cmp.Or(errs...)
 }
 
 // Run computes the graph's outputs into new tensors. The inputs must be sound and of the graph's types.
