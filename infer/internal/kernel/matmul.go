@@ -81,6 +81,7 @@ type Product struct {
 	Bias       []float32 // the start of every row, or nil for zeros
 	Accumulate bool      // start from C instead
 	Clamp      Clamp
+	SkipZeros  bool // what CanSkipZeros says of B
 }
 
 // maxPartWork is about a millisecond of multiply-adds. A caller can stop between parts.
@@ -96,7 +97,7 @@ func (m *MatMul) Parts(count, rows, threads int) int {
 
 // Multiply computes the part-th of parts disjoint parts of p.
 func (m *MatMul) Multiply(p Product, part, parts int) {
-	a, b, c := p.A[:max((p.Rows-1)*m.rowStride+m.K, 0)], p.B[:m.PackedLen()], p.C[:p.Rows*m.N]
+	p.A, p.B, p.C = p.A[:max((p.Rows-1)*m.rowStride+m.K, 0)], p.B[:m.PackedLen()], p.C[:p.Rows*m.N]
 	firstRow, endRow, firstPanel, endPanel := 0, p.Rows, 0, m.panels()
 	// Cut the larger operand, so that each core reads only its share of it.
 	if endPanel >= parts && p.Rows < m.N {
@@ -105,26 +106,39 @@ func (m *MatMul) Multiply(p Product, part, parts int) {
 		firstRow, endRow = share(p.Rows, part, parts)
 	}
 	for r := firstRow; r < endRow; r += blockRows {
-		rows := min(blockRows, endRow-r)
-		for panel := firstPanel; panel < endPanel; panel++ {
-			n := panel * m.width
-			width := min(m.width, m.N-n)
-			o, table := operands{c: &c[r*m.N+n], start: &m.zeros[0]}, m.fresh
-			if p.Bias != nil {
+		b := region{row: r, rows: min(blockRows, endRow-r), from: firstPanel * m.width, to: min(endPanel*m.width, m.N)}
+		if !p.SkipZeros || !m.multiplySparse(&p, b) {
+			m.multiplyRegion(&p, b, nil)
+		}
+	}
+}
+
+// A region is some rows of C, in the columns of whole panels.
+type region struct{ row, rows, from, to int }
+
+// multiplyRegion leaves out the zeros of A if it is given room for a list of steps.
+func (m *MatMul) multiplyRegion(p *Product, b region, room *[blockDepth]step) {
+	for k := 0; k == 0 || k < m.K; k += blockDepth {
+		var o operands
+		steps := m.steps[:min(blockDepth, m.K-k)]
+		if room != nil {
+			steps = m.nonzeroSteps(room, steps, p.A[b.row*m.rowStride+k:], b.rows)
+		}
+		if k+blockDepth >= m.K {
+			o.finishWith(p.Clamp, nil, 0)
+		}
+		for n := b.from; n < b.to; n += m.width {
+			table := m.fresh
+			o.c, o.start = &p.C[b.row*m.N+n], &m.zeros[0]
+			if k > 0 || p.Accumulate {
+				o.start, table = o.c, m.resumed
+			} else if p.Bias != nil {
 				o.start = &p.Bias[:m.N][n]
 			}
-			for k := 0; k == 0 || k < m.K; k += blockDepth {
-				if k > 0 || p.Accumulate {
-					o.start, table = o.c, m.resumed
-				}
-				if k+blockDepth >= m.K {
-					o.finishWith(p.Clamp, nil, 0)
-				}
-				if m.K > 0 {
-					o.a, o.b = &a[r*m.rowStride+k], &b[n*m.K+k*m.width]
-				}
-				m.set.runTiles(m.set.product, &o, table[:rows], m.steps[:min(blockDepth, m.K-k)], width)
+			if m.K > 0 {
+				o.a, o.b = &p.A[b.row*m.rowStride+k], &p.B[n*m.K+k*m.width]
 			}
+			m.set.runTiles(m.set.product, &o, table[:b.rows], steps, min(m.width, b.to-n))
 		}
 	}
 }

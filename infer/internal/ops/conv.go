@@ -200,7 +200,9 @@ func plainConv[T float32 | float64](p *Plan, s kernel.ConvShape, w kernel.Window
 		}
 		weights, first := In[T](c, 1), channel/s.Out*s.Out*s.In*taps+channel%s.Out*outStride
 		for i := range s.In {
-			w.EachTap(reaches, func(tap, input int) { sum += T(x[i*inPixels+input] * weights[first+i*inStride+tap]) })
+			w.EachTap(reaches, func(tap, input int) {
+				sum += T(x[i*inPixels+input] * weights[first+i*inStride+tap]) //nolint:unconvert // it stops the compiler from fusing
+			})
 		}
 		Out[T](c, 0)[plane*outPixels+pixel] = sum
 	})

@@ -19,8 +19,9 @@ type multiplier struct {
 	transposed bool // each matrix is N×K
 
 	// Set if the input is a float32 constant.
-	matMul *kernel.MatMul
-	packed []float32
+	matMul    *kernel.MatMul
+	packed    []float32
+	skipZeros bool
 }
 
 func (n *Node) multiplier(transposed bool) *multiplier {
@@ -39,6 +40,7 @@ func (n *Node) multiplier(transposed bool) *multiplier {
 			for i := range tensor.Count(stack) {
 				m.matMul.Pack(m.packed[i*m.matMul.PackedLen():], elements[float32](b)[i*k*columns:], transposed)
 			}
+			m.skipZeros = tensor.Count(stack) == 1 && m.matMul.CanSkipZeros(m.packed)
 		})
 	}
 	return m
@@ -176,7 +178,7 @@ func (m *multiplier) runKernel(p *Plan, s *product, shape []int, a, bias *Operan
 				ia, ib := s.matrices(i)
 				matMul.Multiply(kernel.Product{
 					C: Out[float32](c, 0)[i*s.rows*s.n:], A: In[float32](c, 0)[ia*s.rows*s.k:], B: matrices[ib*matMul.PackedLen():],
-					Rows: s.rows, Bias: optional[float32](c, 1), Clamp: clamp,
+					Rows: s.rows, Bias: optional[float32](c, 1), Clamp: clamp, SkipZeros: m.skipZeros,
 				}, task%parts, parts)
 			}
 		})
@@ -210,7 +212,7 @@ func plainMatMul[T tensor.Number](s *product, transposed bool) Kernel {
 			clear(y)
 			for k, a := range In[T](c, 0)[(ia*s.rows+row%s.rows)*s.k:][:s.k] {
 				for j := range y {
-					y[j] += T(a * b[k*down+j*across])
+					y[j] += T(a * b[k*down+j*across]) //nolint:unconvert // it stops the compiler from fusing
 				}
 			}
 		}
