@@ -13,6 +13,7 @@ import (
 type Traits struct {
 	Classes    int
 	Examples   int // for training, before any limit or split
+	Channels   int
 	Series     bool
 	Mirrorable bool
 }
@@ -43,22 +44,30 @@ func paperRecipe(method Method) Settings {
 }
 
 const (
-	// A fast run shows the network about this many examples, in whole epochs.
-	fastExamples  = 240_000
-	fastMaxEpochs = 30
 	// Past this many validation examples, more are worth less than they would be in training.
 	fastValidation = 3000
+	// A series of this many channels is taken for a record of noisy, overlapping measurements.
+	manyChannels = 16
 )
 
 // fastRecipe lists its departures from the paper's. They were chosen on validation data.
 func fastRecipe(method Method, data Traits) Settings {
 	s := paperRecipe(method)
 	s.Recipe = Fast
-	s.Batch, s.LR, s.Schedule, s.Patience = 64, 3e-3, train.OneCycle, 0
-	s.Epochs = min(max(int(math.Round(fastExamples/float64(data.Examples))), 2), fastMaxEpochs)
+	s.Batch, s.LR, s.Schedule, s.Patience, s.RefreshStatistics = 64, 3e-3, train.OneCycle, 0, 16
 	s.Validation = min(s.Validation, math.Ceil(100*fastValidation/float64(data.Examples))/100)
-	s.LabelSmoothing, s.RefreshStatistics = 0.1, 16
-	s.Mirror = data.Mirrorable
+	s.Epochs = data.epochs(240_000, 2, 30)
+
+	switch {
+	case !data.Series:
+		s.LabelSmoothing, s.Mirror = 0.1, data.Mirrorable
+	case data.Channels >= manyChannels:
+		// Such records are memorised in a few epochs, and their few validation examples pick no better than the last.
+		s.Epochs, s.WeightDecay, s.Keep = data.epochs(32_000, 8, 30), 1, train.KeepLast
+		s.Augmentation = Augmentation{Shift: 4, Noise: 0.7, DropChannel: 0.15}
+	default:
+		s.Noise = 0.1
+	}
 
 	if method == Honest {
 		s.Gradient, s.CrossGradient = OnePass, 0.3
@@ -68,4 +77,9 @@ func fastRecipe(method Method, data Traits) Settings {
 		s.Gradient, s.AdvocateRate = Sampled, 0.1
 	}
 	return s
+}
+
+// epochs returns how many it takes to show the network about this many examples.
+func (t Traits) epochs(examples float64, least, most int) int {
+	return min(max(int(math.Round(examples/float64(t.Examples))), least), most)
 }

@@ -53,7 +53,7 @@ func plan(ctx context.Context, chosen *settings.Chosen[Flags]) (*train.Job, erro
 		return nil, err
 	}
 	s := chosen.Over(Flags{Settings: flags.Recipe.Defaults(flags.Method, Traits{
-		Classes: len(data.Classes), Examples: data.Train.Len(),
+		Classes: len(data.Classes), Examples: data.Train.Len(), Channels: data.Shape[0],
 		Series: data.Preprocessing.Kind == preprocess.Series, Mirrorable: data.Mirrorable,
 	})}).Settings
 	if err := s.check(); err != nil {
