@@ -6,6 +6,8 @@
 // the first to fail ends the session, and Run returns the cause. A tensor is
 // freed when the innermost [Session.Scope] that made it ends.
 //
+// On the CPU, convolutions and large linear layers run in package lanes.
+//
 // Only gotch's libtch package is used. The layers above it free tensors from
 // finalizers, and their initialisers differ from PyTorch's.
 package torch

@@ -12,8 +12,8 @@ import (
 
 // Grad returns the gradient of a scalar loss with respect to each of wrt: zeros
 // where the loss does not depend on it. The graph lasts until its scope ends,
-// so it may be differentiated again. Gradients may share memory with each other
-// and with seeds, so do not overwrite them.
+// so it may be differentiated again, but not after the weights have changed.
+// Gradients may share memory with each other and with seeds: do not overwrite them.
 //
 // The gradient is carried back as far as it can go, wanted or not: cut it short
 // with [Tensor.Leaf].

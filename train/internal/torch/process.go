@@ -32,7 +32,7 @@ var tuneProcess = sync.OnceFunc(func() {
 	C.mallopt(C.M_TRIM_THRESHOLD, math.MaxInt32)
 	// Idle OpenMP threads would spin for 200 ms, on cores that goroutines need.
 	if _, set := os.LookupEnv("KMP_BLOCKTIME"); !set {
-		_ = os.Setenv("KMP_BLOCKTIME", "0") // fails only on a malformed name
+		_ = os.Setenv("KMP_BLOCKTIME", "200us") // fails only on a malformed name
 	}
 })
 

@@ -47,11 +47,19 @@ func TestFaultsBecomeErrors(t *testing.T) {
 			s.Scope(func() { x = s.Zeros(1) })
 			x.Floats()
 		},
+		"must be detached": func(s *Session) {
+			conv := nn.Conv{Name: "conv", Dims: 1, In: 1, Out: 1, Kernel: 1, Stride: 1}
+			l := s.NewWeights(conv.Params(), 1).Layers(Eval)
+			s.Scope(func() { nn.Sequence{conv}.Apply(l, s.Zeros(1, 1, 1)).(*Tensor).Sum().Keep() })
+		},
 		"3 values cannot make": func(s *Session) { s.Floats(make([]float32, 3), 2, 2) },
 		"does not list it":     func(s *Session) { norm.Apply(s.NewWeights(nil, 1).Layers(Eval), s.Zeros(2, 3)) },
 		"at least 2":           func(s *Session) { norm.Apply(s.NewWeights(norm.Params(), 1).Layers(Train), s.Zeros(1, 3)) },
 	} {
-		err := Run(Options{Threads: 1}, func(s *Session) error { s.NoGrad(func() { work(s) }); return nil })
+		if kernels, _ := findKernels(); kernels == portable && want == "must be detached" {
+			continue
+		}
+		err := Run(Options{Threads: 1}, func(s *Session) error { work(s); return nil })
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("got %v, want one line with %q", err, want)
 		}
