@@ -1,7 +1,5 @@
 package kernel
 
-import "slices"
-
 // A schedule turns a window into a slider's tables. It has two ways, which add
 // each output's terms in the same order and so give the same bits: by class,
 // with a pass for each set of pixels that have the same taps; and by tap, with a
@@ -9,9 +7,7 @@ import "slices"
 type schedule struct {
 	*slider
 	window  Window
-	reaches [][]Reach // [axis][output]
-	class   [][]int   // [axis][output], numbering the distinct reaches of the axis
-	classes []int     // [axis]
+	classes []map[Reach]int // for each axis, numbers its distinct reaches, Input aside
 	steps   map[int][]step
 
 	channelStride, pixelStride int
@@ -27,29 +23,50 @@ func newSchedule(s *slider, w Window) *schedule {
 	sc.channelStride, sc.pixelStride = s.inputStrides(w)
 	steps, allowed := float64(s.depth), float64(16*s.depth)
 	for _, a := range w {
-		reaches, class := make([]Reach, a.Out), make([]int, a.Out)
-		known, previous, taps := map[Reach]int{}, Reach{}, 0
-		for o := range reaches {
-			reaches[o] = a.Reach(o)
-			key := reaches[o]
-			key.Input = 0
-			if o > 0 && key == previous {
-				class[o] = class[o-1]
-				continue
-			}
-			if _, seen := known[key]; !seen {
-				known[key] = len(known)
-				taps += key.Count
-			}
-			class[o], previous = known[key], key
-		}
-		sc.reaches, sc.class, sc.classes = append(sc.reaches, reaches), append(sc.class, class), append(sc.classes, len(known))
-		steps, allowed = steps*float64(taps), allowed*float64(min(a.Kernel, a.In))
+		allowed *= float64(min(a.Kernel, a.In))
 	}
-	if steps-spareSteps > allowed {
-		return nil
+	for _, a := range w {
+		classes, taps := map[Reach]int{}, 0
+		for o := 0; o < a.Out; o = max(o, a.interiorEnd(o)-1) + 1 {
+			key := a.Reach(o)
+			key.Input = 0
+			if _, seen := classes[key]; !seen {
+				classes[key] = len(classes)
+				taps += max(key.Count, 1)
+			}
+			if steps*float64(taps)-spareSteps > allowed {
+				return nil
+			}
+		}
+		sc.classes, steps = append(sc.classes, classes), steps*float64(taps)
 	}
 	return sc
+}
+
+// interiorEnd is the end of the run of outputs from o on whose taps all fall on a forward axis.
+func (a Axis) interiorEnd(o int) int {
+	if a.Transposed || a.Reach(o).Count < a.Kernel {
+		return o
+	}
+	return (a.PadBefore+a.In-a.Span())/a.Stride + 1
+}
+
+// repeats reports whether the n outputs from o on reach as the n before them do, but further along.
+func (a Axis) repeats(o, n int) bool {
+	if o < n || o+n > a.Out {
+		return false
+	}
+	if a.interiorEnd(o-n) >= o+n {
+		return true
+	}
+	shift := a.Reach(o).Input - a.Reach(o-n).Input
+	for i := o; i < o+n; i++ {
+		earlier := a.Reach(i - n)
+		if earlier.Input += shift; earlier != a.Reach(i) {
+			return false
+		}
+	}
+	return true
 }
 
 // bands cuts the outermost axis into about count bands. Those that differ only
@@ -62,21 +79,15 @@ func (sc *schedule) bands(count int) []band {
 		height = roundUp(height, outer.Stride)
 	}
 	var bands []band
-	var previous []Reach
 	for first := 0; first < outer.Out; first += height {
-		reaches := sc.reaches[0][first:min(first+height, outer.Out)]
-		origin := reaches[0].Input
-		shifted := func(r, earlier Reach) bool {
-			earlier.Input += origin - previous[0].Input
-			return r == earlier
-		}
-		b := band{in: origin * inInner * sc.pixelStride, out: first * outInner * sc.outChannels}
-		if slices.EqualFunc(reaches, previous, shifted) {
+		origin := outer.Reach(first).Input * inInner
+		b := band{in: origin * sc.pixelStride, out: first * outInner * sc.outChannels}
+		if outer.repeats(first, height) {
 			b.passes = bands[len(bands)-1].passes
 		} else {
-			b.passes = sc.passes(first, len(reaches)*outInner, origin*inInner)
+			b.passes = sc.passes(first, min(height, outer.Out-first)*outInner, origin)
 		}
-		bands, previous = append(bands, b), reaches
+		bands = append(bands, b)
 	}
 	return bands
 }
@@ -158,13 +169,10 @@ func (sc *schedule) passesByTap(first, pixels, origin int) []pass {
 
 // locate fills in an output pixel's reaches, and returns its class and first input pixel.
 func (sc *schedule) locate(pixel int, reaches []Reach) (class, input int) {
-	inputStride := 1
-	for i, a := range slices.Backward(sc.window) {
-		o := pixel % a.Out
-		reaches[i] = sc.reaches[i][o]
-		class = class*sc.classes[i] + sc.class[i][o]
-		input += reaches[i].Input * inputStride
-		pixel, inputStride = pixel/a.Out, inputStride*a.In
+	sc.window.Reaches(reaches, pixel)
+	for i, r := range reaches {
+		input, r.Input = input*sc.window[i].In+r.Input, 0
+		class = class*len(sc.classes[i]) + sc.classes[i][r]
 	}
 	return class, input
 }

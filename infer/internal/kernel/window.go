@@ -1,7 +1,5 @@
 package kernel
 
-import "unsafe"
-
 // An Axis is how a window slides along one spatial axis. Output o reads input
 // o*Stride - PadBefore + t*Dilation at tap t. If Transposed, input and output
 // swap places in that rule.
@@ -92,15 +90,6 @@ func (w Window) Products() int {
 		return in * taps
 	}
 	return out * taps
-}
-
-// TableBytes is about the memory that planning a Layer takes, besides what grows with its weights or output.
-func (w Window) TableBytes() int {
-	bytes := 0
-	for _, a := range w.simplified() {
-		bytes += a.Out * int(unsafe.Sizeof(Reach{}))
-	}
-	return bytes
 }
 
 // Reaches fills in the Reach along each axis of an output pixel.

@@ -103,7 +103,7 @@ func (c Conv) planWinograd(p Problem) *Layer {
 	}
 	wc.down, wc.across = ceilDiv(wc.outer.Out, patchOut), ceilDiv(wc.inner.Out, patchOut)
 	patches := wc.down * wc.across
-	wc.patchStride = roundUp(max(c.In, c.Out), lineFloats)
+	wc.patchStride = roundUp(max(c.In, wc.width), lineFloats)
 
 	parts := partsFor(p.Batch, max(patches, 8)*points*c.In*c.Out, p.Threads)
 	wc.slabs = 1
@@ -124,7 +124,7 @@ func (c Conv) planWinograd(p Problem) *Layer {
 	}
 	return &Layer{
 		Method: "winograd", InputLast: true, OutputLast: true, Pooled: p.Pool, Tasks: wc.slabs * wc.shares,
-		Scratch: points*lineFloats + (points+1)*wc.pointStride + points*c.In,
+		Scratch: points*(lineFloats+wc.patchStride) + (1+points*min(ceilDiv(c.Out, wc.width), 2))*wc.pointStride,
 		inLen:   inPixels * c.In, outLen: outPixels * c.Out, run: wc.run,
 	}
 }
@@ -133,37 +133,42 @@ func (wc *winogradConv) run(task int, image Images, scratch []float32) {
 	first, end := share(wc.down*wc.across, task%wc.shares, wc.shares)
 	from, to := share(ceilDiv(wc.Out, slabChannels), task/wc.shares, wc.slabs)
 	from, to = from*slabChannels, min(to*slabChannels, wc.Out)
-	// The sums at each point replace the inputs of the point before, which are still in cache.
-	temp, sums := &scratch[0], scratch[points*lineFloats:]
-	inputs, border := sums[wc.pointStride:], sums[(points+1)*wc.pointStride:]
-
+	temp, border, scratch := &scratch[0], scratch[points*lineFloats:], scratch[points*(lineFloats+wc.patchStride):]
+	inputs := scratch[wc.pointStride:]
 	for patch := first; patch < end; patch++ {
 		pixels, rowStride := wc.patchInput(patch, image.In, border)
 		wc.set.winogradInput(&inputs[(patch-first)*wc.patchStride], pixels, temp, rowStride, wc.In, wc.pointStride, wc.In)
 	}
-	o, firstPanel := operands{start: &wc.zeros[0]}, from/wc.width
-	weights, wholeTo := image.Filter.weights, roundUp(to, wc.set.lanes)
-	for point := range points {
-		o.a = &inputs[point*wc.pointStride]
-		for n, panel := from, firstPanel; n < to; panel++ {
-			column := n - panel*wc.width
-			width := min(wc.width-column, wholeTo-n)
-			o.b, o.c = &weights[(panel*points+point)*wc.In*wc.width+column], &sums[point*wc.pointStride+n]
-			wc.set.runTiles(wc.set.product, &o, wc.rows[:end-first], wc.steps, width)
-			n += width
+	for n := from; n < to; {
+		channels := min(wc.width-n%wc.width, to-n)
+		// The last panel's sums at each point replace the inputs of the point before, which are still in cache.
+		sums := scratch
+		if n+channels < to {
+			sums = inputs[points*wc.pointStride:]
 		}
+		o, weights := operands{start: &wc.zeros[0]}, image.Filter.weights[n/wc.width*points*wc.In*wc.width+n%wc.width:]
+		for point, whole := 0, roundUp(channels, wc.set.lanes); point < points; point++ {
+			o.a, o.b, o.c = &inputs[point*wc.pointStride], &weights[point*wc.In*wc.width], &sums[point*wc.pointStride]
+			wc.set.runTiles(wc.set.product, &o, wc.rows[:end-first], wc.steps, whole)
+		}
+		wc.writePatches(&image, sums, temp, first, end, n, channels)
+		n += channels
 	}
+}
 
+// writePatches transforms the sums of patches first to end, for some channels from n on.
+func (wc *winogradConv) writePatches(image *Images, sums []float32, temp *float32, first, end, n, channels int) {
 	output, side, height, width := wc.set.winogradOutput, patchOut, wc.outer.Out, wc.inner.Out
 	if wc.pooled {
 		output, side, height, width = wc.set.winogradPooled, side/2, height/2, width/2
 	}
+	var o operands
 	for patch := first; patch < end; patch++ {
 		y, x := patch/wc.across*side, patch%wc.across*side
-		at := (y*width+x)*wc.Out + from
+		at := (y*width+x)*wc.Out + n
 		o.finishWith(wc.clamp, image.Residual, at)
-		output(&image.Out[at], &sums[(patch-first)*wc.patchStride+from], temp, &image.Filter.bias[from], o.residual,
-			width*wc.Out, wc.Out, wc.pointStride, to-from, height-y, width-x, o.finish, wc.clamp.Low, wc.clamp.High)
+		output(&image.Out[at], &sums[(patch-first)*wc.patchStride], temp, &image.Filter.bias[n], o.residual,
+			width*wc.Out, wc.Out, wc.pointStride, channels, height-y, width-x, o.finish, wc.clamp.Low, wc.clamp.High)
 	}
 }
 

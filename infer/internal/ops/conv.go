@@ -123,7 +123,7 @@ func (c *convolution) plan(p *Plan) Kernel {
 	w := c.window(p, pixels, shape.Kernel)
 	call := layerCall{x: x, channels: shape.Groups * shape.Out, pixels: outputPixels(w)}
 	full := imageShape(batch, call.channels, call.pixels, c.outputLast)
-	p.reserveOutput(full, w)
+	p.reserveOutput(full)
 	if p.Has(3) && !slices.Equal(p.Shape(3), full) {
 		return c.planBroadcastResidual(p)
 	}

@@ -84,7 +84,7 @@ func (pool pooling) fast(p *Plan, x images, plan func(channels int, problem kern
 	batch, channels, pixels := x.dims()
 	w := pool.window(p, pixels, pool.kernel)
 	call := layerCall{x: x, channels: channels, pixels: outputPixels(w)}
-	p.reserveOutput(imageShape(batch, channels, call.pixels, false), w)
+	p.reserveOutput(imageShape(batch, channels, call.pixels, false))
 	if x.Type == tensor.Float32 && x.Len() > 0 {
 		call.layer = plan(channels, kernel.Problem{Window: w, Clamp: kernel.NoClamp, Batch: batch, Threads: p.Threads()})
 	}

@@ -189,10 +189,7 @@ func (p *Plan) inLayout(x images, last bool) *Operand {
 }
 
 // reserveOutput checks the size of an output against the memory limit before tables are built for it.
-func (p *Plan) reserveOutput(shape []int, w kernel.Window) {
-	p.host.Reserve(p.count(shape) * p.In[0].Type.Size())
-	p.host.Reserve(w.TableBytes())
-}
+func (p *Plan) reserveOutput(shape []int) { p.host.Reserve(p.count(shape) * p.In[0].Type.Size()) }
 
 // A layerCall is a kernel.Layer and its operands.
 type layerCall struct {
