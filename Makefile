@@ -25,7 +25,7 @@ BUILD := go build -buildvcs=auto
 KERNEL_GENERATOR := infer/internal/kernel/gen
 
 .NOTPARALLEL:
-.PHONY: build bin/moot bin/moot-train train export install dist test lint conformance check-onnx check-bits check-generated bench bench-inference
+.PHONY: build bin/moot bin/moot-train train export install dist test lint conformance check-onnx check-bits check-generated bench bench-inference bench-training
 
 build: bin/moot-train bin/moot
 
@@ -86,9 +86,21 @@ check-onnx: bin/moot $(CHECKS)/.complete
 
 check-generated:
 	go generate ./infer/internal/kernel
-	git diff --exit-code --stat -- infer/internal/kernel
+	git diff --exit-code --stat -- infer/internal/kernel train/internal/lanes
 
-bench: bench-inference
+# `make test` checks the output hashes on each kernel set that this CPU has. These are the other builds.
+check-bits:
+	GOAMD64=v3 go test -run SameBits ./infer
+	GOARCH=arm64 go test -exec qemu-aarch64 -run SameBits ./infer
+	GOARCH=arm64 go test -exec qemu-aarch64 ./infer/internal/kernel
+	GOOS=darwin GOARCH=arm64 go build ./infer
+	GOOS=windows GOARCH=amd64 go build ./infer
+	GOOS=js GOARCH=wasm go build ./infer
+
+bench: bench-inference bench-training
+
+bench-training: $(PEERS)/.complete
+	$(TORCH) go run -tags libtorch ./bench/training -python $(PEERS)/bin/python
 
 INFERENCE := go run ./bench/inference -onnxruntime $(CHECKS)/lib/libonnxruntime.so \
 	$(addprefix -advocacy ,$(wildcard $(MODELS)/advocacy.onnx))

@@ -24,9 +24,16 @@ func ReadFile(path string, flags *pflag.FlagSet) error {
 	if err != nil {
 		return err
 	}
+	if err := apply(table, flags); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func apply(table map[string]any, flags *pflag.FlagSet) error {
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		if err := setFlag(flags.Lookup(key), table[key]); err != nil {
-			return fmt.Errorf("%s: %q: %w", path, key, err)
+			return fmt.Errorf("%q: %w", key, err)
 		}
 	}
 	return nil

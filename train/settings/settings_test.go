@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -94,7 +95,10 @@ func FuzzFileKeepsSettingsInRange(f *testing.F) {
 	f.Add("lr = 1e-3\nbatch = 4\nrule = 'sgd'")
 	f.Fuzz(func(t *testing.T, file string) {
 		chosen, flags := declare()
-		_ = apply([]byte(file), flags)
+		var table map[string]any
+		if toml.Unmarshal([]byte(file), &table) == nil {
+			_ = apply(table, flags)
+		}
 		if s := chosen.Over(defaults); !(s.Rate >= 0 && s.Rate <= 10) || s.Batch < 2 {
 			t.Errorf("accepted %+v", s)
 		}
