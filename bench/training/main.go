@@ -64,7 +64,7 @@ func run(python, script string, o options) error {
 	fmt.Printf("%s, %d cores, %d threads, MOOT_KERNELS=%q, PyTorch %s. Images a second, the median of %d bursts.\n\n",
 		runtime.Version(), runtime.NumCPU(), o.threads, os.Getenv("MOOT_KERNELS"), p.version, o.rounds)
 	fmt.Print("| Method | Batch | Speed-up | moot | PyTorch's best | Its form | Same update (cosine) |\n|---|--:|--:|--:|--:|---|--:|\n")
-	traits := scheme.Traits{Classes: classes, Examples: 60000}
+	traits := scheme.Traits{Classes: classes, Examples: 60_000, Shape: []int{1, 28, 28}}
 	for _, c := range []struct {
 		name     string
 		settings scheme.Settings

@@ -48,3 +48,27 @@ func TestNoiseHasItsDeviation(t *testing.T) {
 		t.Errorf("deviation %v", math.Sqrt(variance))
 	}
 }
+
+// Linear interpolation is exact on a ramp, so the middle of a turned and zoomed ramp gives away the motion.
+func TestRotationAndZoomFillTheirRanges(t *testing.T) {
+	ramp := make([]float32, 25)
+	for i := range ramp {
+		ramp[i] = float32(i % 5)
+	}
+	measure := func(a Augmentation, of func(across, down float64) float64) (least, most float64) {
+		batch := slices.Repeat(ramp, 500)
+		a.apply(batch, []int{1, 5, 5}, train.Random(1, "test", 0))
+		var values []float64
+		for image := range slices.Chunk(batch, 25) {
+			values = append(values, of(float64(image[13]-image[12]), float64(image[17]-image[12])))
+		}
+		return slices.Min(values), slices.Max(values)
+	}
+	degrees := func(across, down float64) float64 { return math.Atan2(down, across) * 180 / math.Pi }
+	if least, most := measure(Augmentation{Rotate: 30}, degrees); math.Round(least) != -30 || math.Round(most) != 30 {
+		t.Errorf("turned by %v to %v degrees", least, most)
+	}
+	if least, most := measure(Augmentation{Zoom: 0.2}, math.Hypot); math.Round(100*least) != 80 || math.Round(100*most) != 120 {
+		t.Errorf("zoomed by %v to %v", least, most)
+	}
+}

@@ -12,9 +12,8 @@ import (
 // Traits are what a recipe knows about the data.
 type Traits struct {
 	Classes    int
-	Examples   int // for training, before any limit or split
-	Channels   int
-	Series     bool
+	Examples   int   // for training, before any limit or split
+	Shape      []int // of one example
 	Mirrorable bool
 }
 
@@ -43,32 +42,30 @@ func paperRecipe(method Method) Settings {
 	}
 }
 
+// Sizes of training set, in examples, at which the fast recipe changes.
 const (
+	// Below this, a validation set would cost more than it told.
+	tooFewToValidate = 500
+	// Below this, a network has the epochs to memorise its examples unless they are distorted.
+	fewExamples = 10_000
 	// Past this many validation examples, more are worth less than they would be in training.
-	fastValidation = 3000
-	// A series of this many channels is taken for a record of noisy, overlapping measurements.
-	manyChannels = 16
+	mostValidation = 3000
 )
 
-// fastRecipe lists its departures from the paper's. They were chosen on validation data.
+// A series of this many channels is taken for a record of noisy, overlapping measurements.
+const manyChannels = 16
+
+// fastRecipe lists its departures from the paper's.
 func fastRecipe(method Method, data Traits) Settings {
 	s := paperRecipe(method)
 	s.Recipe = Fast
-	s.Batch, s.LR, s.Schedule, s.Patience, s.RefreshStatistics = 64, 3e-3, train.OneCycle, 0, 16
-	s.Validation = min(s.Validation, math.Ceil(100*fastValidation/float64(data.Examples))/100)
-	s.Epochs = data.epochs(240_000, 2, 30)
-
-	switch {
-	case !data.Series:
-		s.LabelSmoothing, s.Mirror = 0.1, data.Mirrorable
-	case data.Channels >= manyChannels:
-		// Such records are memorised in a few epochs, and their few validation examples pick no better than the last.
-		s.Epochs, s.WeightDecay, s.Keep = data.epochs(32_000, 8, 30), 1, train.KeepLast
-		s.Augmentation = Augmentation{Shift: 4, Noise: 0.7, DropChannel: 0.15}
-	default:
-		s.Noise = 0.1
+	s.LR, s.Schedule, s.Patience, s.RefreshStatistics = 3e-3, train.OneCycle, 0, 16
+	s.suitSize(data.Examples)
+	if len(data.Shape) == 2 {
+		s.suitSeries(data)
+	} else {
+		s.suitImages(data)
 	}
-
 	if method == Honest {
 		s.Gradient, s.CrossGradient = OnePass, 0.3
 	}
@@ -79,7 +76,35 @@ func fastRecipe(method Method, data Traits) Settings {
 	return s
 }
 
-// epochs returns how many it takes to show the network about this many examples.
-func (t Traits) epochs(examples float64, least, most int) int {
-	return min(max(int(math.Round(examples/float64(t.Examples))), least), most)
+func (s *Settings) suitSize(examples int) {
+	// Ten times the examples take a quarter of the epochs: 282 for 50, and 4 for 60,000.
+	s.Epochs = min(max(int(math.Round(4*math.Pow(60_000/float64(examples), 0.6))), 2), 300)
+	s.Batch = 64
+	s.Validation = min(s.Validation, math.Ceil(100*mostValidation/float64(examples))/100)
+	if examples < fewExamples {
+		// So few validation examples pick no better an epoch than the schedule's last.
+		s.Batch, s.Keep = 32, train.KeepLast
+	}
+	if examples < tooFewToValidate {
+		s.Batch, s.Validation = 16, 0
+	}
+}
+
+func (s *Settings) suitImages(data Traits) {
+	s.LabelSmoothing, s.Mirror = 0.1, data.Mirrorable
+	if data.Examples < fewExamples {
+		s.Shift, s.Rotate, s.Zoom = min(data.Shape[1], data.Shape[2])/14, 10, 0.1
+	}
+}
+
+func (s *Settings) suitSeries(data Traits) {
+	channels, steps := data.Shape[0], data.Shape[1]
+	if channels >= manyChannels && data.Examples >= tooFewToValidate {
+		// Such records are memorised within a few epochs, however distorted.
+		s.Epochs, s.Batch, s.WeightDecay = max(s.Epochs*2/5, 8), 64, 1
+		s.Augmentation = Augmentation{Shift: steps / 12, Noise: 0.7, DropChannel: 0.15}
+		return
+	}
+	s.LabelSmoothing = 0.1
+	s.Augmentation = Augmentation{Shift: steps / 25, Noise: 0.1}
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/moot/moot/internal/cli/exit"
 	"github.com/moot/moot/internal/modelcard"
-	"github.com/moot/moot/internal/preprocess"
 	"github.com/moot/moot/internal/runfolder"
 	"github.com/moot/moot/modelzoo/advocacy"
 	"github.com/moot/moot/modelzoo/dataset"
@@ -21,7 +20,7 @@ import (
 )
 
 // shownDefaults are those for MNIST.
-var shownDefaults = Flags{Settings: Fast.Defaults(Honest, Traits{Classes: 10, Examples: 60_000})}
+var shownDefaults = Flags{Settings: Fast.Defaults(Honest, Traits{Classes: 10, Examples: 60_000, Shape: []int{1, 28, 28}})}
 
 // Scheme is moot train advocacy.
 var Scheme = train.Scheme[Flags]{
@@ -53,10 +52,9 @@ func plan(ctx context.Context, chosen *settings.Chosen[Flags]) (*train.Job, erro
 		return nil, err
 	}
 	s := chosen.Over(Flags{Settings: flags.Recipe.Defaults(flags.Method, Traits{
-		Classes: len(data.Classes), Examples: data.Train.Len(), Channels: data.Shape[0],
-		Series: data.Preprocessing.Kind == preprocess.Series, Mirrorable: data.Mirrorable,
+		Classes: len(data.Classes), Examples: data.Train.Len(), Shape: data.Shape, Mirrorable: data.Mirrorable,
 	})}).Settings
-	if err := s.check(); err != nil {
+	if err := s.check(data); err != nil {
 		return nil, exit.Usagef("%w", err)
 	}
 	return newJob(s, data)

@@ -68,7 +68,7 @@ type Settings struct {
 	L1             float64  `json:"l1" help:"weight of the mean map in each of an advocate's losses" min:"0"`
 	FreezeJudge    int      `json:"freeze-judge" help:"stop training the Judge after this many epochs (0: never)" min:"0"`
 
-	RefreshStatistics int `json:"refresh-statistics" help:"measure BatchNorm's statistics afresh on this many batches after each epoch" min:"0"`
+	RefreshStatistics int `json:"refresh-statistics" help:"measure BatchNorm's statistics afresh on this many batches before scoring" min:"0"`
 
 	Maps             nn.Activation `json:"maps" help:"advocates' last function" choices:"sigmoid,relu"`
 	SeparateEncoders bool          `json:"separate-encoders" help:"give each advocate an encoder of its own"`
@@ -79,7 +79,7 @@ type Settings struct {
 }
 
 // check refuses settings that the method would otherwise ignore.
-func (s Settings) check() error {
+func (s Settings) check(data *dataset.Data) error {
 	switch {
 	case s.Batch < 2:
 		return errors.New("--batch must be at least 2, for BatchNorm")
@@ -95,7 +95,9 @@ func (s Settings) check() error {
 		return fmt.Errorf("--freeze-judge would leave --method %s nothing to train", s.Method)
 	case s.FreezeJudge >= s.Epochs:
 		return fmt.Errorf("--freeze-judge %d comes too late for a run of %d epochs", s.FreezeJudge, s.Epochs)
-	case s.Patience > 0 && s.Validation == 0:
+	case s.Rotate > 0 && len(data.Shape) == 2:
+		return errors.New("--rotate is for images, and these are series")
+	case s.Patience > 0 && s.Validation == 0 && data.Validation == nil:
 		return errors.New("--patience needs validation examples: set it to 0, or raise --validation")
 	}
 	return nil

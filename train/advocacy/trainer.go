@@ -42,7 +42,8 @@ func (t *trainer) Step(at train.Position) train.Metrics {
 	inputs, labels := t.load(at.Batch)
 	t.settings.Augmentation.apply(inputs, t.net.Config.Input, at.Rand)
 	measured := t.Learn(inputs, labels, at)
-	if steps := t.steps(t.settings); at.Batch == steps-1 && t.settings.RefreshStatistics > 0 {
+	scored := t.validation.Len() > 0 || at.Epoch == t.settings.Epochs-1
+	if steps := t.steps(t.settings); scored && at.Batch == steps-1 && t.settings.RefreshStatistics > 0 {
 		t.refreshStatistics(min(t.settings.RefreshStatistics, steps), t.settings.judgeFrozen(at.Epoch))
 	}
 	return measured
