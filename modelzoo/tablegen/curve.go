@@ -1,9 +1,6 @@
 package tablegen
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // Curve is one feature: a piecewise-linear function of one column, with mean 0 and variance 1 over
 // the table, or roughly so in a column of very few cells.
@@ -62,33 +59,6 @@ func (c *Curve) At(cell float32) float32 {
 	}
 	along := (cell - c.Knots[k]) / (c.Knots[k+1] - c.Knots[k])
 	return c.Heights[k] + float32(along*(c.Heights[k+1]-c.Heights[k]))
-}
-
-// column summarises the cells of one column.
-type column struct {
-	index    int
-	sorted   []float32 // the cells that are not missing
-	missing  int
-	distinct int
-}
-
-// readColumn gathers column j of the given rows into buffer.
-func readColumn(t Table, j int, rows []int, buffer []float32) column {
-	c := column{index: j, sorted: buffer[:0]}
-	for _, i := range rows {
-		if cell := t.Cells[i*t.Columns+j]; isMissing(cell) {
-			c.missing++
-		} else {
-			c.sorted = append(c.sorted, cell)
-		}
-	}
-	slices.Sort(c.sorted)
-	for i, cell := range c.sorted {
-		if i == 0 || cell != c.sorted[i-1] {
-			c.distinct++
-		}
-	}
-	return c
 }
 
 // line returns the column's straight curve, or nothing if the column is constant.
@@ -183,7 +153,7 @@ func (c column) absence() []Curve {
 // standardised shifts and scales a curve to mean 0 and variance 1, with missing cells at the mean.
 // It returns nothing if the curve is level over the column.
 func (c column) standardised(curve Curve) []Curve {
-	values := make([]float32, len(c.sorted))
+	values := c.spare
 	for i, cell := range c.sorted {
 		values[i] = curve.At(cell)
 	}

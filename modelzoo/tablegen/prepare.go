@@ -3,7 +3,7 @@ package tablegen
 import "slices"
 
 const (
-	// A table is dealt into parts of at most partRows rows and partValues features in all. The
+	// A table is dealt into parts of about partRows rows and partValues features in all. The
 	// generator reads one part at a time, which bounds its memory, and the classifiers are averaged.
 	partRows   = 1 << 13
 	partValues = 1 << 22
@@ -66,26 +66,37 @@ func Prepare(t Table, linear bool) (*Prepared, error) {
 	return p, nil
 }
 
-// deal shares the rows among parts of at most size rows, keeping o's order and the balance of the
-// classes. Every part gets a row of every class that has one.
+// deal shares the rows among parts of about size rows, keeping o's order. Every part gets as many
+// rows of each class as the others, so a class that does not divide evenly lends some rows twice.
+// Equal parts also share one plan, and one arena, in the engine.
 func deal(t Table, o order, size int) [][]int {
+	byClass := make([][]int, t.Classes) // positions in o.rows
+	for position, row := range o.rows {
+		byClass[t.Labels[row]] = append(byClass[t.Labels[row]], position)
+	}
 	hands := (len(o.rows) + size - 1) / size
 	parts := make([][]int, min(hands, maxParts))
-	counts, dealt := t.classCounts(), make([]int, t.Classes)
-	for _, row := range o.rows {
-		class := t.Labels[row]
-		for hand := dealt[class] % hands; hand < len(parts); hand += min(counts[class], hands) {
-			parts[hand] = append(parts[hand], row)
+	for hand := range parts {
+		var part []int
+		for _, positions := range byClass {
+			for round := 0; round < len(positions); round += hands {
+				part = append(part, positions[(round+hand)%len(positions)])
+			}
 		}
-		dealt[class]++
+		slices.Sort(part)
+		for i, position := range part {
+			part[i] = o.rows[position]
+		}
+		parts[hand] = part
 	}
 	return parts
 }
 
 func (p *Prepared) chooseCurves(bends int) {
 	rows := slices.Concat(p.parts...)
-	slices.Sort(rows) // Only to read the cells in the order they lie in memory.
-	buffer := make([]float32, len(rows))
+	slices.Sort(rows)
+	rows = slices.Compact(rows)
+	buffer := make([]float32, 2*len(rows))
 	hasAbsence := map[int]bool{} // The levels of a category are missing together.
 	for _, j := range p.order.columns {
 		c := readColumn(p.table, j, rows, buffer)

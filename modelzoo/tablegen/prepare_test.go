@@ -98,18 +98,30 @@ func TestPartsHoldEveryRowAndEveryClass(t *testing.T) {
 	table.Labels[17] = 2 // a class of one row
 	seen := map[int]int{}
 	for _, part := range deal(table, newOrder(table), 300) {
-		if len(part) > 300 || !slices.Contains(part, 17) {
+		if len(part) != 251 || !slices.Contains(part, 17) {
 			t.Errorf("a part has %d rows, and holds the rare one: %t", len(part), slices.Contains(part, 17))
 		}
 		for _, row := range part {
 			seen[row]++
 		}
 	}
-	if len(seen) != 1000 || seen[0] != 1 {
-		t.Errorf("%d rows were dealt, and the first %d times", len(seen), seen[0])
+	if len(seen) != 1000 {
+		t.Errorf("%d rows were dealt", len(seen))
 	}
 	if parts := deal(table, newOrder(table), 10); len(parts) != maxParts {
 		t.Errorf("%d parts, want the limit of %d", len(parts), maxParts)
+	}
+}
+
+func TestRadixSortAgreesWithTheLibrary(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	values := []float32{0, -MaxCell, MaxCell, math.SmallestNonzeroFloat32, -math.SmallestNonzeroFloat32}
+	for range 1000 {
+		values = append(values, float32(rng.NormFloat64()*math.Exp(9*rng.NormFloat64())), float32(rng.IntN(5)-2))
+	}
+	want := slices.Sorted(slices.Values(values))
+	if radixSort(values, make([]float32, len(values))); !slices.Equal(values, want) {
+		t.Error("the orders differ")
 	}
 }
 
