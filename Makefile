@@ -66,6 +66,7 @@ dist:
 
 test:
 	$(TORCH) go test -tags libtorch ./...
+	$(TORCH) go test -race -run ManyGoroutines ./infer
 
 lint: $(CHECKS)/.complete
 	go vet ./...
