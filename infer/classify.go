@@ -25,42 +25,37 @@ type Prediction struct {
 	Evidence Tensor
 }
 
-// ClassifyImage classifies a picture with an image model that moot exported. The picture must have the
-// model's width and height. It is converted to grey or colour as needed, and transparency to black.
+// ClassifyImage classifies a picture with an image model that moot exported. The picture is scaled,
+// and made grey or colour, exactly as in training. Package imagefile decodes files.
 func (m *Model) ClassifyImage(ctx context.Context, picture image.Image) (Prediction, error) {
 	c, err := m.classifierFor(preprocess.Image)
 	if err != nil {
 		return Prediction{}, err
 	}
-	if picture == nil {
-		return Prediction{}, fmt.Errorf("%w: the picture is nil", ErrInput)
+	if picture == nil || picture.Bounds().Empty() {
+		return Prediction{}, fmt.Errorf("%w: the picture is nil or empty", ErrInput)
 	}
 	channels, height, width := c.shape[0], c.shape[1], c.shape[2]
 	if channels != 1 && channels != 3 {
 		return Prediction{}, fmt.Errorf("%w: the model takes %d channels, and a picture has 1 or 3; use Run", ErrInput, channels)
 	}
-	if size := picture.Bounds().Size(); size != image.Pt(width, height) {
-		return Prediction{}, fmt.Errorf("%w: the picture is %d×%d, and the model takes %d×%d", ErrInput, size.X, size.Y, width, height)
-	}
-	return m.classify(ctx, c, preprocess.Pixels(picture, channels))
+	x := make([]float32, channels*height*width)
+	preprocess.ScalePixels(x, c.spec.Picture(picture, c.shape))
+	return m.classify(ctx, c, x)
 }
 
 // ClassifySeries classifies a series, given as [channel][step] in its own units, with a series model that
-// moot exported. It must have the model's channels and length. NaN is a value that is not yet measured.
+// moot exported. It must have the model's channels. It is stretched to the model's length as in
+// training, except for a model of clinical stays, which needs its 48 hours. NaN is a missing value.
 func (m *Model) ClassifySeries(ctx context.Context, series [][]float32) (Prediction, error) {
 	c, err := m.classifierFor(preprocess.Series)
 	if err != nil {
 		return Prediction{}, err
 	}
-	if len(series) != c.shape[0] {
-		return Prediction{}, fmt.Errorf("%w: the series has %d channels, and the model takes %d", ErrInput, len(series), c.shape[0])
+	x, err := c.spec.Series(series, c.shape)
+	if err != nil {
+		return Prediction{}, fmt.Errorf("%w: %w", ErrInput, err)
 	}
-	for i, channel := range series {
-		if len(channel) != c.shape[1] {
-			return Prediction{}, fmt.Errorf("%w: channel %d has %d steps, and the model takes %d", ErrInput, i, len(channel), c.shape[1])
-		}
-	}
-	x := slices.Concat(series...)
 	c.spec.NormaliseSeries(x)
 	return m.classify(ctx, c, x)
 }

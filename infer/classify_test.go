@@ -98,8 +98,8 @@ func TestClassifySeriesNormalisesACopy(t *testing.T) {
 
 func TestClassifyNamesItsFaults(t *testing.T) {
 	sides, trend := mustParse(t, sidesModel), mustParse(t, trendModel)
-	_, err := sides.ClassifyImage(t.Context(), image.NewGray(image.Rect(0, 0, 5, 4)))
-	wantError(t, err, infer.ErrInput, "is 5×4, and the model takes 4×4")
+	_, err := sides.ClassifyImage(t.Context(), image.NewGray(image.Rect(0, 0, 5, 0)))
+	wantError(t, err, infer.ErrInput, "nil or empty")
 	_, err = sides.ClassifySeries(t.Context(), nil)
 	wantError(t, err, infer.ErrInput, "takes image data")
 	_, err = trend.ClassifySeries(t.Context(), nil)

@@ -2,27 +2,61 @@ package preprocess
 
 import (
 	"image"
-	"image/color"
+	"image/draw"
 )
 
-// Pixels returns a picture as [channels, height, width] in 0–1: grey for one channel, and
-// red, green and blue for three. What is transparent counts as black.
-func Pixels(picture image.Image, channels int) []float32 {
+// Picture returns a picture as [channels, height, width] bytes: grey for one
+// channel, and red, green and blue for three. It is laid over the Spec's
+// background and stretched to the shape, all in integers. It must not be empty.
+func (s Spec) Picture(picture image.Image, shape []int) []byte {
+	channels, height, width := shape[0], shape[1], shape[2]
 	bounds := picture.Bounds()
-	area := bounds.Dx() * bounds.Dy()
-	pixels := make([]float32, channels*area)
-	at := 0
-	for y := bounds.Min.Y; y < bounds.Max.Y; y++ {
-		for x := bounds.Min.X; x < bounds.Max.X; x++ {
-			// An 8-bit level v arrives as 257·v, and 257·v / 65535 rounds as v / 255 does.
-			if channels == 1 {
-				pixels[at] = float32(color.Gray16Model.Convert(picture.At(x, y)).(color.Gray16).Y) / 0xffff
-			} else {
-				r, g, b, _ := picture.At(x, y).RGBA()
-				pixels[at], pixels[area+at], pixels[2*area+at] = float32(r)/0xffff, float32(g)/0xffff, float32(b)/0xffff
+	across, down := resampling(bounds.Dx(), width), resampling(bounds.Dy(), height)
+
+	// narrowed is [channels, width, source rows], with 8 more bits of precision.
+	narrowed := make([]uint16, channels*width*bounds.Dy())
+	row := image.NewRGBA(image.Rect(0, 0, bounds.Dx(), 1))
+	levels := make([]uint16, channels*bounds.Dx())
+	for y := range bounds.Dy() {
+		draw.Draw(row, row.Rect, picture, bounds.Min.Add(image.Pt(0, y)), draw.Src)
+		s.flatten(levels, row.Pix)
+		for c := range channels {
+			for x, w := range across {
+				narrowed[(c*width+x)*bounds.Dy()+y] = w.mean(levels[c*bounds.Dx():])
 			}
-			at++
+		}
+	}
+	pixels := make([]byte, 0, channels*height*width)
+	for c := range channels {
+		for _, w := range down {
+			for x := range width {
+				pixels = append(pixels, byte((w.mean(narrowed[(c*width+x)*bounds.Dy():])+128)>>8))
+			}
 		}
 	}
 	return pixels
+}
+
+// flatten writes a row of premultiplied RGBA as one or three planes of 256·level.
+func (s Spec) flatten(levels []uint16, rgba []byte) {
+	n := len(rgba) / 4
+	for x := range n {
+		pixel := rgba[4*x:][:4]
+		var rgb [3]uint32
+		for c := range rgb {
+			rgb[c] = min(uint32(pixel[c])+(uint32(s.Background[c])*uint32(255-pixel[3])+127)/255, 255)
+		}
+		if len(levels) == n {
+			levels[x] = uint16(77*rgb[0] + 150*rgb[1] + 29*rgb[2]) // ITU-R BT.601
+		} else {
+			levels[x], levels[n+x], levels[2*n+x] = uint16(rgb[0]<<8), uint16(rgb[1]<<8), uint16(rgb[2]<<8)
+		}
+	}
+}
+
+// ScalePixels writes bytes as a model's input, from 0 to 1.
+func ScalePixels(dst []float32, pixels []byte) {
+	for i, level := range pixels {
+		dst[i] = float32(level) / 255
+	}
 }

@@ -2,6 +2,7 @@ package preprocess
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -35,7 +36,7 @@ func (s Spec) NormaliseSeries(series []float32) {
 
 func (c *Channel) normalise(value float32) float32 {
 	switch {
-	case math.IsNaN(float64(value)):
+	case isNaN(value):
 		return 0
 	case len(c.From) > 0:
 		return c.interpolate(value)
@@ -67,4 +68,60 @@ func (c *Channel) check() error {
 		}
 	}
 	return nil
+}
+
+// Series returns a series, given as [channel][step], as [channels, steps] values
+// that are not yet normalised.
+func (s Spec) Series(series [][]float32, shape []int) ([]float32, error) {
+	channels, steps := shape[0], shape[1]
+	if len(series) != channels {
+		return nil, fmt.Errorf("the series has %d channels, and the model takes %d", len(series), channels)
+	}
+	values := make([]float32, 0, channels*steps)
+	for c, channel := range series {
+		if s.Resample {
+			channel = resample(channel, steps)
+		}
+		if len(channel) != steps {
+			return nil, fmt.Errorf("channel %d has %d steps, and the model takes %d", c, len(channel), steps)
+		}
+		values = append(values, channel...)
+	}
+	return values, nil
+}
+
+func isNaN(value float32) bool { return math.IsNaN(float64(value)) }
+
+// Unpadded returns a channel without the NaNs that pad its end.
+func Unpadded(channel []float32) []float32 {
+	for len(channel) > 0 && isNaN(channel[len(channel)-1]) {
+		channel = channel[:len(channel)-1]
+	}
+	return channel
+}
+
+// resample bridges a channel's gaps with straight lines, and stretches it to the steps.
+func resample(channel []float32, steps int) []float32 {
+	channel = slices.Clone(Unpadded(channel))
+	if len(channel) == 0 {
+		return slices.Repeat([]float32{float32(math.NaN())}, steps)
+	}
+	last := -1 // the latest step that was measured
+	for t, value := range channel {
+		if isNaN(value) {
+			continue
+		}
+		for gap := last + 1; gap < t; gap++ {
+			channel[gap] = value
+			if last >= 0 {
+				channel[gap] = channel[last] + (value-channel[last])*float32(gap-last)/float32(t-last)
+			}
+		}
+		last = t
+	}
+	resampled := make([]float32, steps)
+	for t, w := range resampling(len(channel), steps) {
+		resampled[t] = w.meanFloat(channel)
+	}
+	return resampled
 }

@@ -22,13 +22,33 @@ const (
 // Spec is the preprocessing of one model.
 type Spec struct {
 	Kind Kind `json:"kind,omitempty"`
+
+	// Background is the colour behind a transparent picture.
+	Background [3]uint8 `json:"background,omitzero"`
+	// Levels are the values of black and white in arrays that use neither 0–1 nor 0–255.
+	Levels [2]float64 `json:"levels,omitzero"`
+
+	// Resample stretches a series of any length to the model's steps.
+	Resample bool `json:"resample,omitempty"`
 	// Channels describes a series, in input order.
 	Channels []Channel `json:"channels,omitempty"`
+
+	// HeldOut is set if the training data had no test set, so that one was split off.
+	HeldOut *HeldOut `json:"held_out,omitempty"`
 
 	// Columns holds the columns of a table that the model reads, in input order.
 	Columns []Column `json:"columns,omitempty"`
 	// Layout describes the table that the model was fitted on.
 	Layout *Layout `json:"layout,omitempty"`
+}
+
+// HeldOut lets evaluation recognise the data that a model was trained on, and
+// score only the part that was split off.
+type HeldOut struct {
+	SHA256 string `json:"sha256"` // of all the examples
+	// Traces are the starts of a few training examples' hashes, which show the same
+	// data after files have been added or removed.
+	Traces []string `json:"traces"`
 }
 
 // Layout is what is needed to find the label, and the columns of a table without a header.

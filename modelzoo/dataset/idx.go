@@ -27,28 +27,18 @@ const maxIDXBytes = 4 << 30
 // "t10k-images.idx3-ubyte" and "emnist-digits-test-labels-idx1-ubyte.gz".
 var idxName = regexp.MustCompile(`(?i)^(?:[^.].*[-_])?(train|t10k|test)[-_](images|labels)[-_.]idx\d[-_.]ubyte(\.gz)?$`)
 
-// pixels is an image of one byte a value, [channels, height, width].
-type pixels []byte
-
-func (p pixels) content() []byte { return p }
-
-func (p pixels) expand(dst []float32) {
-	for i, value := range p {
-		dst[i] = float32(value) / 255
-	}
-}
-
 // readIDXFolder knows a copy of Fashion-MNIST by its test files, and names its classes.
-func readIDXFolder(_ context.Context, folder string) (*source, error) {
+func readIDXFolder(_ context.Context, folder string, _ request) (*source, error) {
 	paths, err := findIDXFiles(folder)
 	if err != nil {
 		return nil, err
 	}
 	src := &source{numbered: true, spec: preprocess.Spec{Kind: preprocess.Image}}
 	var sums []string
-	for i, set := range []**Set{&src.train, &src.test} {
-		part := []string{"train", "test"}[i]
-		images, labels := paths[part+" images"], paths[part+" labels"]
+	var classes [3][]string
+	for _, name := range []string{"train", "test"} {
+		part := partNames[name]
+		set, images, labels := src.parts()[part], paths[name+" images"], paths[name+" labels"]
 		switch {
 		case images == "" && labels == "":
 			continue
@@ -58,8 +48,11 @@ func readIDXFolder(_ context.Context, folder string) (*source, error) {
 		if *set, sums, err = readIDXFiles(images, labels); err != nil {
 			return nil, err
 		}
+		for _, label := range (*set).Labels() {
+			classes[part] = append(classes[part], strconv.Itoa(label))
+		}
 	}
-	src.numberClasses()
+	src.labelBy(classes)
 	if slices.Equal(sums, fashionMNIST.sums[2:]) && len(src.classes) == len(fashionMNIST.classes) {
 		src.classes, src.numbered, src.mirrorable = slices.Clone(fashionMNIST.classes), false, fashionMNIST.mirrorable
 	}
@@ -86,25 +79,6 @@ func findIDXFiles(folder string) (map[string]string, error) {
 		paths[role] = path
 	}
 	return paths, nil
-}
-
-// numberClasses makes a class of each label that occurs, named by its number.
-func (s *source) numberClasses() {
-	sets := slices.DeleteFunc([]*Set{s.train, s.test}, func(set *Set) bool { return set == nil })
-	var numbers []int
-	for _, set := range sets {
-		numbers = append(numbers, set.Labels()...)
-	}
-	slices.Sort(numbers)
-	numbers = slices.Compact(numbers)
-	for _, number := range numbers {
-		s.classes = append(s.classes, strconv.Itoa(number))
-	}
-	for _, set := range sets {
-		for i, m := range set.members {
-			set.members[i].label, _ = slices.BinarySearch(numbers, m.label)
-		}
-	}
 }
 
 // readIDXFiles also returns the SHA-256 sums of the two files.

@@ -6,17 +6,17 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/moot/moot/internal/preprocess"
 )
 
-var mimicEntry = regexp.MustCompile(`^(train|test|test_listfile\.csv)$`)
+func isMIMIC(folder string) bool {
+	lists := []string{"train/listfile.csv", "test/listfile.csv", "train_listfile.csv", "test_listfile.csv"}
+	return slices.ContainsFunc(lists, func(list string) bool { return exists(filepath.Join(folder, list)) })
+}
 
 // mimicChart holds the 17 variables of the MIMIC-III benchmark (Harutyunyan et
 // al., 2019), in its channel order and spelling, each with its normal value.
@@ -69,7 +69,7 @@ func (v variable) parse(text string) (float32, error) {
 	return 0, fmt.Errorf("%s is %q, which is not one of %q", v.name, text, v.categories)
 }
 
-func readMIMIC(ctx context.Context, folder string) (*source, error) {
+func readMIMIC(ctx context.Context, folder string, _ request) (*source, error) {
 	src := &source{classes: mortalityClasses(), spec: mimicChart.spec(), fit: fitMIMIC}
 	trainList := "train/listfile.csv"
 	if exists(filepath.Join(folder, "val_listfile.csv")) {
@@ -99,9 +99,6 @@ func readMIMIC(ctx context.Context, folder string) (*source, error) {
 		if *part.set, err = list.read(ctx, mimicChart, readMIMICStay); err != nil {
 			return nil, err
 		}
-	}
-	if src.train == nil && src.test == nil {
-		return nil, errors.New("train and test folders are read as the MIMIC-III mortality benchmark, but neither has a listfile.csv")
 	}
 	return src, nil
 }
@@ -139,21 +136,13 @@ func readMIMICStay(path string) (*stay, error) {
 }
 
 // fitMIMIC standardises as the benchmark does: over every hour, after imputation.
-// Where the benchmark would divide a constant channel by 1e-7, and so blow up any
-// other value met later, this only centres it.
-func fitMIMIC(train *Set) preprocess.Spec {
-	var values []float64
+func fitMIMIC(train *Set) []preprocess.Channel {
 	return mimicChart.fitNumbers(func(variable int, channel *preprocess.Channel) {
-		values = values[:0]
+		var stats moments
 		for _, m := range train.members {
-			for _, value := range m.example.(*stay).hourly(variable) {
-				values = append(values, float64(value))
-			}
+			values := m.example.(*stay).hourly(variable)
+			stats.add(values[:])
 		}
-		mean, deviation := stat.MeanStdDev(values, nil)
-		if !(deviation > 1e-7) {
-			deviation = 1
-		}
-		channel.Mean, channel.Deviation = float32(mean), float32(deviation)
+		stats.set(channel)
 	})
 }

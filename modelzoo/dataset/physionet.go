@@ -44,7 +44,7 @@ var possible = map[string]struct{ least, most float32 }{
 }
 
 // readPhysioNet reads the PhysioNet/CinC Challenge 2012: set A to train on, set B to test.
-func readPhysioNet(ctx context.Context, folder string) (*source, error) {
+func readPhysioNet(ctx context.Context, folder string, want request) (*source, error) {
 	src := &source{classes: mortalityClasses(), spec: physioNetChart.spec(), fit: fitPhysioNet}
 	for i, set := range []**Set{&src.train, &src.test} {
 		letter := "ab"[i : i+1]
@@ -52,7 +52,7 @@ func readPhysioNet(ctx context.Context, folder string) (*source, error) {
 			path: filepath.Join(folder, "Outcomes-"+letter+".txt"), nameColumn: "RecordID", labelColumn: "In-hospital_death",
 			folder: filepath.Join(folder, "set-"+letter), suffix: ".txt",
 		}
-		if !exists(list.folder) {
+		if !exists(list.folder) || want.model != nil && letter == "a" && exists(filepath.Join(folder, "set-b")) {
 			continue
 		}
 		var err error
@@ -110,7 +110,7 @@ func parseClock(text string) (float64, error) {
 
 // fitPhysioNet maps each variable to normal scores. Laboratory values have tails
 // a hundred deviations long, which standardising would leave in place.
-func fitPhysioNet(train *Set) preprocess.Spec {
+func fitPhysioNet(train *Set) []preprocess.Channel {
 	var values []float32
 	return physioNetChart.fitNumbers(func(variable int, channel *preprocess.Channel) {
 		values = values[:0]

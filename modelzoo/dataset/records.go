@@ -9,11 +9,9 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -33,8 +31,13 @@ func readRecords(path string, columns []string, visit func(cells []string) error
 	return nil
 }
 
+// decodeText drops a byte-order mark, and decodes UTF-16 if it says so.
+func decodeText(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
 func scanRecords(r io.Reader, columns []string, visit func(cells []string) error) error {
-	reader := csv.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	reader := csv.NewReader(decodeText(r))
 	reader.ReuseRecord = true
 	header, err := reader.Read()
 	if err != nil {
@@ -72,7 +75,7 @@ func scanRecords(r io.Reader, columns []string, visit func(cells []string) error
 func parseMeasurement(name, text string) (float32, error) {
 	value, err := strconv.ParseFloat(text, 32)
 	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
-		return 0, fmt.Errorf("%s is %q, which is not a number", name, text)
+		return 0, fmt.Errorf("%s is %.40q, which is not a number", name, text)
 	}
 	return float32(value), nil
 }
@@ -111,35 +114,11 @@ func (l stayList) read(ctx context.Context, c chart, readStay func(path string) 
 
 	set := &Set{shape: []int{len(c.spec().Channels), stayHours}, members: make([]member, len(names))}
 	err = inParallel(ctx, len(names), func(i int) error {
-		stay, err := readStay(filepath.Join(l.folder, names[i]+l.suffix))
+		path := filepath.Join(l.folder, names[i]+l.suffix)
+		stay, err := readStay(path)
 		patient, _, _ := strings.Cut(names[i], "_")
-		set.members[i] = member{example: stay, label: labels[names[i]], group: patient}
+		set.members[i] = member{example: stay, name: path, label: labels[names[i]], group: patient}
 		return err
 	})
 	return set, err
-}
-
-// inParallel runs job(0) to job(n-1), and returns the error of the first that fails.
-func inParallel(ctx context.Context, n int, job func(i int) error) error {
-	failures := make([]error, runtime.GOMAXPROCS(0))
-	var workers sync.WaitGroup
-	for w := range failures {
-		workers.Go(func() {
-			for i := w * n / len(failures); i < (w+1)*n/len(failures) && failures[w] == nil && ctx.Err() == nil; i++ {
-				failures[w] = job(i)
-			}
-		})
-	}
-	workers.Wait()
-	for _, err := range failures {
-		if err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -22,6 +22,7 @@ type example interface {
 type member struct {
 	example
 	label int
+	name  string
 	// group, if not empty, names examples that a split must keep together, such
 	// as one patient's stays.
 	group string
@@ -50,13 +51,22 @@ func (s *Set) Labels() []int {
 	return labels
 }
 
-// Batch returns the given examples, normalised, as [len(indices), shape...].
-// It overwrites dst if that has the capacity.
-func (s *Set) Batch(dst []float32, indices []int) []float32 {
+// Name says where example i came from: "path", or "path:3" for the third in a
+// file. It is empty for IDX data.
+func (s *Set) Name(i int) string { return s.members[i].name }
+
+func (s *Set) exampleSize() int {
 	size := 1
 	for _, side := range s.shape {
 		size *= side
 	}
+	return size
+}
+
+// Batch returns the given examples, normalised, as [len(indices), shape...].
+// It overwrites dst if that has the capacity.
+func (s *Set) Batch(dst []float32, indices []int) []float32 {
+	size := s.exampleSize()
 	dst = slices.Grow(dst[:0], len(indices)*size)[:len(indices)*size]
 	for row, i := range indices {
 		values := dst[row*size:][:size]

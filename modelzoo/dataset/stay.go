@@ -57,9 +57,9 @@ func (c chart) spec() preprocess.Spec {
 	return preprocess.Spec{Kind: preprocess.Series, Channels: append(values, masks...)}
 }
 
-// fitNumbers returns the chart's spec, having let fit set the normalisation of
+// fitNumbers returns the chart's channels, having let fit set the normalisation of
 // each variable that is a number.
-func (c chart) fitNumbers(fit func(variable int, channel *preprocess.Channel)) preprocess.Spec {
+func (c chart) fitNumbers(fit func(variable int, channel *preprocess.Channel)) []preprocess.Channel {
 	spec, channel := c.spec(), 0
 	for i, v := range c {
 		if v.categories == nil {
@@ -67,7 +67,7 @@ func (c chart) fitNumbers(fit func(variable int, channel *preprocess.Channel)) p
 		}
 		channel += v.width()
 	}
-	return spec
+	return spec.Channels
 }
 
 type measurement struct {
