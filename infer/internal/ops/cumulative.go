@@ -1,6 +1,9 @@
 package ops
 
-import "github.com/moot/moot/infer/internal/tensor"
+import (
+	"github.com/moot/moot/infer/internal/kernel"
+	"github.com/moot/moot/infer/internal/tensor"
+)
 
 func init() {
 	register("CumSum", widening(buildCumulative("Add")))
@@ -18,6 +21,9 @@ func buildCumulative(op string) Builder {
 		return func(p *Plan) Kernel {
 			outer, length, inner := around(p.Shape(0), p.Axis(p.intOr(1, 0), len(p.Shape(0))))
 			p.Output(0, p.Shape(0)...)
+			if t == tensor.Float32 && inner >= 4 && !exclusive && !reverse {
+				return spread(outer, length*inner, accumulateRows(zips[op], length, inner, neutral[float32](op)))
+			}
 			return spread(outer*inner, length, accumulator(op, length, inner, exclusive, reverse))
 		}
 	}
@@ -38,6 +44,20 @@ func accumulator[T tensor.Number](op string, n, inner int, exclusive, reverse bo
 					y[at] = total
 				}
 				at += step
+			}
+		}
+	}
+}
+
+// accumulateRows gives accumulator's bits, a row of each [n, inner] matrix at a time.
+func accumulateRows(zip kernel.Zip, n, inner int, initial float32) span {
+	first := []float32{initial}
+	return func(c *Call, from, to, _ int) {
+		for i := from; i < to; i++ {
+			y, x := Out[float32](c, 0)[i*n*inner:], In[float32](c, 0)[i*n*inner:]
+			zip.PerRow(y, x[:inner], first, inner)
+			for row := inner; row < n*inner; row += inner {
+				zip.Apply(y[row:][:inner], y[row-inner:], x[row:])
 			}
 		}
 	}

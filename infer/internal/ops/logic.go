@@ -2,6 +2,7 @@ package ops
 
 import (
 	"math"
+	"strings"
 
 	"github.com/moot/moot/infer/internal/kernel"
 	"github.com/moot/moot/infer/internal/strided"
@@ -34,18 +35,36 @@ func buildComparison(op string) Builder {
 	}
 }
 
+// comparison has a loop for each relation, since masks are large and a call per element is slow.
 func comparison[T tensor.Number](op string) block {
-	switch op {
-	case "Equal":
-		return pairwise(func(a, b T) bool { return a == b })
-	case "Less":
-		return pairwise(func(a, b T) bool { return a < b })
-	case "LessOrEqual":
-		return pairwise(func(a, b T) bool { return a <= b })
-	case "Greater":
-		return pairwise(func(a, b T) bool { return a > b })
+	left, right := 1, 2
+	if strings.HasPrefix(op, "Greater") {
+		left, right = right, left
+	}
+	strict, equal := !strings.HasSuffix(op, "Equal"), op == "Equal"
+	return func(c *Call, loop *strided.Loop, at strided.Offsets, rows, cols int) {
+		for range rows {
+			compareRow(elements[bool](c.Out[0])[at[0]:][:cols], elements[T](c.In[left-1])[at[left]:], elements[T](c.In[right-1])[at[right]:],
+				loop.Cols.Step[left], loop.Cols.Step[right], strict, equal)
+			at.Advance(&loop.Rows, 1)
+		}
+	}
+}
+
+func compareRow[T tensor.Number](y []bool, a, b []T, aStep, bStep int, strict, equal bool) {
+	switch {
+	case strict:
+		for i := range y {
+			y[i] = a[i*aStep] < b[i*bStep]
+		}
+	case equal:
+		for i := range y {
+			y[i] = a[i*aStep] == b[i*bStep]
+		}
 	default:
-		return pairwise(func(a, b T) bool { return a >= b })
+		for i := range y {
+			y[i] = a[i*aStep] <= b[i*bStep]
+		}
 	}
 }
 

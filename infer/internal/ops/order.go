@@ -48,9 +48,10 @@ func finder[T tensor.Number](n, inner int, largest, last bool) span {
 			best, winner := x[at], 0
 			for k := 1; k < n && best == best; k++ {
 				at += step
-				if v := x[at]; largest && !(v <= best) || !largest && !(v >= best) {
-					best, winner = v, k
+				if largest && x[at] <= best || !largest && x[at] >= best {
+					continue
 				}
+				best, winner = x[at], k
 			}
 			if last {
 				winner = n - 1 - winner

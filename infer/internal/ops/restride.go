@@ -54,6 +54,10 @@ func copier[T word](start int) block {
 }
 
 func copyStrided[T word](y, x []T, to, from, toStep, fromStep, n int) {
+	if toStep == 1 && fromStep == 0 {
+		fill(y[to:][:n], x[from])
+		return
+	}
 	for range n {
 		y[to] = x[from]
 		to, from = to+toStep, from+fromStep

@@ -33,7 +33,7 @@ func init() {
 func mapping(f func(y, x []byte)) Planner {
 	return func(p *Plan) Kernel {
 		p.Output(0, p.Shape(0)...)
-		p.InPlace = p.Op.Node.Op != "Sin" && p.Op.Node.Op != "Cos" // their kernels read the input twice
+		p.InPlace = p.Op.Node.Op != "Sin" && p.Op.Node.Op != "Cos" // Their kernels read the input twice.
 		out, in := p.Out[0].Type.Size(), p.In[0].Type.Size()
 		return spread(p.In[0].Len(), 1, func(c *Call, from, to, _ int) {
 			f(c.Out[0].Bytes[from*out:to*out], c.In[0].Bytes[from*in:to*in])
