@@ -31,6 +31,8 @@ type Job struct {
 	// Settings is the scheme's struct of settings, which embeds [Settings] and holds no path.
 	Settings interface{ Common() Settings }
 
+	// TestFiles, if any, are listed in the folder, for users who did not choose the test set.
+	TestFiles []string
 	// Summary, if not empty, is shown as training starts.
 	Summary       string
 	StepsPerEpoch int
@@ -73,6 +75,11 @@ func (j *Job) Run(ctx context.Context, options Options, log io.Writer) (_ *runfo
 	err = torch.Run(torch.Options(wanted.Machine), func(session *torch.Session) error {
 		if err := folder.Describe(wanted); err != nil {
 			return err
+		}
+		if len(j.TestFiles) > 0 {
+			if err := folder.SaveTestFiles(j.TestFiles); err != nil {
+				return err
+			}
 		}
 		return newTraining(j, session, folder, options, log).run(ctx)
 	})

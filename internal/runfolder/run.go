@@ -21,6 +21,7 @@ const (
 	checkpointFile = "checkpoint.safetensors"
 	weightsFile    = "weights.safetensors"
 	referenceFile  = "reference.safetensors"
+	testFilesFile  = "test-files.txt"
 	lockFile       = ".lock"
 )
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -18,7 +19,7 @@ import (
 var ErrBusy = errors.New("another trainer is using this folder")
 
 // leftover matches the temporary file of an atomic write that was killed half-way.
-var leftover = regexp.MustCompile(`^\.(run\.json|metrics\.jsonl|(checkpoint|weights|reference)\.safetensors)\d+$`)
+var leftover = regexp.MustCompile(`^\.(run\.json|metrics\.jsonl|test-files\.txt|(checkpoint|weights|reference)\.safetensors)\d+$`)
 
 // Writer is the sole right to change a run folder. Each file is replaced
 // atomically, so readers need no lock and a crash damages nothing.
@@ -84,6 +85,11 @@ func (w *Writer) Describe(run Run) error {
 	}
 	w.run = &run
 	return nil
+}
+
+// SaveTestFiles lists the examples that were set aside for testing, one a line.
+func (w *Writer) SaveTestFiles(names []string) error {
+	return w.write(testFilesFile, []byte(strings.Join(names, "\n")+"\n"))
 }
 
 // Diverge marks the run as failed for good, so that it is neither resumed nor exported.

@@ -47,7 +47,7 @@ func plan(ctx context.Context, chosen *settings.Chosen[Flags]) (*train.Job, erro
 	if flags.Method == Cooperative && chosen.Has("label-smoothing") {
 		return nil, exit.Usagef("--method %s fixes the label smoothing; to choose it, use --method %s", Cooperative, MultiAttention)
 	}
-	data, err := dataset.Open(ctx, flags.Data)
+	data, err := dataset.Open(ctx, flags.Data, dataset.WithSize(flags.Size))
 	if err != nil {
 		return nil, err
 	}
@@ -76,9 +76,15 @@ func newJob(s Settings, data *dataset.Data) (*train.Job, error) {
 		}
 		source.Name = filepath.Base(source.Path)
 	}
+	var testFiles []string
+	if data.Preprocessing.HeldOut != nil {
+		for i := range sets.test.Len() {
+			testFiles = append(testFiles, sets.test.Name(i))
+		}
+	}
 	return &train.Job{
 		Kind: string(modelcard.Advocacy), Network: net.Config, Labels: data.Classes, Preprocessing: data.Preprocessing,
-		Data: source, Settings: s,
+		Data: source, Settings: s, TestFiles: testFiles,
 		Summary: fmt.Sprintf("%s: method %s, recipe %s; %d training, %d validation and %d test examples",
 			source.Name, s.Method, s.Recipe, sets.train.Len(), sets.validation.Len(), sets.test.Len()),
 		StepsPerEpoch: sets.steps(s),

@@ -58,6 +58,7 @@ type Settings struct {
 	Method Method `json:"method" help:"how advocates learn" choices:"honest,advocacy,multi-attention,attention,random,judge,cooperative"`
 	Recipe Recipe `json:"recipe" help:"source of every other default" choices:"fast,paper"`
 	train.Settings
+	Size       int     `json:"size" help:"mean side to scale pictures to, or steps to resample series to (0: chosen from the data)" min:"0" max:"4096"`
 	Limit      int     `json:"limit" help:"use at most this many training examples, and as many for testing (0: all)" min:"0"`
 	Validation float64 `json:"validation" help:"share of the training examples to hold out, unless the data has its own" min:"0" max:"0.9"`
 
