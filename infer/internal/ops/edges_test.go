@@ -52,6 +52,20 @@ func TestEmptyInputs(t *testing.T) {
 	op("NonZero", nil, floats(0, 0)).check(t, ints().shaped(1, 0))
 }
 
+func TestUnique(t *testing.T) {
+	x := floats(2, nan, 0, 2, math.Copysign(0, -1), nan, 2)
+	op("Unique", nil, x).check(t, floats(0, 2, nan), ints(2, 0, 1), ints(1, 2, 0, 1, 0, 2, 1), ints(2, 3, 2))
+	op("Unique", attrs{"sorted": 0}, x).check(t, floats(2, nan, 0), ints(0, 1, 2), ints(0, 1, 2, 0, 2, 1, 0), ints(3, 2, 2))
+}
+
+func TestEyeLike(t *testing.T) {
+	for k, want := range map[int][]float64{
+		1: {0, 1, 0, 0, 0, 1}, -1: {0, 0, 0, 1, 0, 0}, math.MaxInt: make([]float64, 6), math.MinInt: make([]float64, 6),
+	} {
+		op("EyeLike", attrs{"k": k}, noise(2, 3)).check(t, floats(want...).shaped(2, 3))
+	}
+}
+
 func TestOlderOpsets(t *testing.T) {
 	x := floats(1, 2, 3, 4).shaped(1, 2, 2)
 	zeros := x.mapped(func(float64) float64 { return 0 })

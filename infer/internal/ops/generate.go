@@ -59,7 +59,12 @@ func buildEyeLike(n *Node) Planner {
 	n.Outputs(t)
 	k := n.Int("k", 0)
 	return func(p *Plan) Kernel {
-		return p.Return(p.cast(p.do("Equal", p.diagonals(p.ranked(0, 2, 2)), list(k)), t))
+		shape, one := p.ranked(0, 2, 2), p.number(t, 1).Bytes
+		eye := p.zeros(t, shape...)
+		for row, column := max(-max(k, -shape[0]), 0), max(k, 0); row < shape[0] && column < shape[1]; row, column = row+1, column+1 {
+			copy(eye.Bytes[(row*shape[1]+column)*len(one):], one)
+		}
+		return p.Return(Known(eye))
 	}
 }
 

@@ -77,16 +77,18 @@ func buildUnique(n *Node) Planner {
 		outer, count, inner := around(x.Shape, axis)
 		keys := p.zeros(tensor.Int64, x.Len())
 		sortKeys(tensor.Data[int64](keys), p.transpose(p.Reshape(p.widened(x), outer, count, inner), 1, 0, 2).Tensor)
-		groups := groupEqualRows(p.table(count), tensor.Data[int64](keys), outer*inner)
+		rows := elements[ranked](p.zeros(tensor.Int64, count, 2))[:count]
+		sortRows(rows, tensor.Data[int64](keys), outer*inner)
 		if !sorted {
-			slices.SortFunc(groups, func(a, b []int) int { return a[0] - b[0] })
+			sortRanked(rows)
 		}
-		firsts, inverse, counts := p.table(len(groups)), p.table(count), p.table(len(groups))
-		for g, members := range groups {
-			firsts[g], counts[g] = members[0], len(members)
-			for _, i := range members {
-				inverse[i] = g
+		firsts, inverse, counts := p.table(count)[:0], p.table(count), p.table(count)[:0]
+		for _, row := range rows {
+			if row.key == int64(row.index) {
+				firsts, counts = append(firsts, row.index), append(counts, 0)
 			}
+			inverse[row.index] = len(firsts) - 1
+			counts[len(firsts)-1]++
 		}
 		return p.Return(p.along("Gather", axis, x, list(firsts...)), list(firsts...), list(inverse...), list(counts...))
 	}
@@ -98,19 +100,18 @@ func sortKeys[T tensor.Number](keys []int64, x tensor.Tensor) {
 	}
 }
 
-// groupEqualRows returns the row numbers of a matrix, grouped by value, in order. They are kept in rows.
-func groupEqualRows(rows []int, keys []int64, width int) (groups [][]int) {
-	compare := func(a, b int) int { return slices.Compare(keys[a*width:][:width], keys[b*width:][:width]) }
+// sortRows lists the rows of a matrix in order of value. Each one's key is the first row that equals it.
+func sortRows(rows []ranked, keys []int64, width int) {
+	compare := func(a, b ranked) int {
+		return slices.Compare(keys[a.index*width:][:width], keys[b.index*width:][:width])
+	}
 	for i := range rows {
-		rows[i] = i
+		rows[i] = ranked{int64(i), i}
 	}
-	slices.SortFunc(rows, func(a, b int) int { return cmp.Or(compare(a, b), a-b) })
-	for len(rows) > 0 {
-		n := 1
-		for n < len(rows) && compare(rows[0], rows[n]) == 0 {
-			n++
+	slices.SortFunc(rows, func(a, b ranked) int { return cmp.Or(compare(a, b), a.index-b.index) })
+	for i := 1; i < len(rows); i++ {
+		if compare(rows[i-1], rows[i]) == 0 {
+			rows[i].key = rows[i-1].key
 		}
-		groups, rows = append(groups, rows[:n]), rows[n:]
 	}
-	return groups
 }
