@@ -23,6 +23,10 @@ type Prediction struct {
 	// Evidence is an advocacy net's attention maps: [advocates, channels, height, width] or
 	// [advocates, channels, steps]. It is the zero Tensor for a model without advocates.
 	Evidence Tensor
+	// Input is the example as the model saw it, after preprocessing, and so the shape of one map.
+	Input Tensor
+	// Channels names the channels of a series.
+	Channels []string
 }
 
 // ClassifyImage classifies a picture with an image model that moot exported. The picture is scaled,
@@ -129,7 +133,10 @@ func (m *Model) classify(ctx context.Context, c *classifier, x []float32) (Predi
 		return Prediction{}, fmt.Errorf("%w: %w", ErrInput, errNoAnswer)
 	}
 	p.Class = slices.Index(p.Probabilities, best)
-	p.Label = p.Labels[p.Class]
+	p.Label, p.Input = p.Labels[p.Class], NewTensor(x, c.shape...)
+	for _, channel := range c.spec.Channels {
+		p.Channels = append(p.Channels, channel.Name)
+	}
 	if maps := out["attention"].t; len(maps.Shape) > 0 && maps.Shape[0] == 1 {
 		p.Evidence = Tensor{maps.Reshape(maps.Shape[1:]...)}
 	}

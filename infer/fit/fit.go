@@ -13,7 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 
 	"github.com/moot/moot/internal/preprocess"
 	"github.com/moot/moot/internal/table"
@@ -93,30 +93,16 @@ func Rows(ctx context.Context, header []string, rows [][]string, options Options
 }
 
 // Numbers fits a classifier to rows of numbers, with NaN for a missing cell, and
-// one label for each row. The names may be nil, and so may Options.Label be empty.
+// one label for each row. The names may be nil. Options.Label, which may be
+// empty, names the column of labels.
 func Numbers(ctx context.Context, names []string, rows [][]float64, labels []string, options Options) (*Classifier, error) {
-	if len(rows) != len(labels) {
-		return nil, fmt.Errorf("there are %d rows but %d labels", len(rows), len(labels))
-	}
-	cells := make([][]string, len(rows))
-	var text []byte
-	var ends []int
-	for i, row := range rows {
-		text, ends = text[:0], ends[:0]
-		for _, value := range row {
-			text = strconv.AppendFloat(text, value, 'g', 14, 64) // far more digits than the model keeps
-			ends = append(ends, len(text))
-		}
-		line, start := string(text), 0
-		cells[i] = make([]string, 0, len(row)+1)
-		for _, end := range ends {
-			cells[i], start = append(cells[i], line[start:end]), end
-		}
-		cells[i] = append(cells[i], labels[i])
-	}
 	if names != nil {
-		names = append(names[:len(names):len(names)], options.Label)
+		names = append(slices.Clip(names), options.Label)
 	}
-	options.Label, options.Decimal = "-1", DecimalPoint
-	return Rows(ctx, names, cells, options)
+	t, err := table.NewNumbers(names, rows, labels)
+	if err != nil {
+		return nil, err
+	}
+	options.Label = t.Names[len(t.Names)-1]
+	return fitTable(ctx, t, options)
 }

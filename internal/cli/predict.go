@@ -2,19 +2,22 @@ package cli
 
 import (
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/moot/moot/infer"
+	"github.com/moot/moot/internal/evaluate"
 	"github.com/moot/moot/internal/metrics"
 	"github.com/moot/moot/internal/modelcard"
 	"github.com/moot/moot/internal/preprocess"
 	"github.com/moot/moot/internal/table"
+	"github.com/moot/moot/modelzoo/dataset"
 )
 
 func predictCommand() *cobra.Command {
@@ -44,10 +47,13 @@ A table's columns are matched by name; its label and any others are ignored.`,
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
-		for _, path := range args[1:] {
-			if err := p.predictTable(path, format, len(args) > 2); err != nil {
-				return err
-			}
+		if p.wants.Preprocessing.Kind == preprocess.Table {
+			err = p.predictTables(args[1:], format)
+		} else {
+			err = p.predictFiles(args[1:])
+		}
+		if err != nil {
+			return err
 		}
 		return p.write(c.OutOrStdout())
 	}
@@ -60,8 +66,7 @@ A table's columns are matched by name; its label and any others are ignored.`,
 type predictor struct {
 	command       *cobra.Command
 	model         *infer.Model
-	labels        []string
-	spec          preprocess.Spec
+	wants         dataset.Model
 	inputs        []string
 	probabilities []float32
 }
@@ -74,58 +79,64 @@ func newPredictor(command *cobra.Command, model *infer.Model) (*predictor, error
 	if len(card.Labels) == 0 || card.Preprocessing == nil {
 		return nil, fmt.Errorf("a %s model is not a classifier", card.Kind)
 	}
-	p := &predictor{command: command, model: model, labels: card.Labels}
-	if err := json.Unmarshal(card.Preprocessing, &p.spec); err != nil {
-		return nil, fmt.Errorf("the model's preprocessing is damaged: %w", err)
-	}
-	return p, nil
+	wants, err := evaluate.Expectations(model, card)
+	return &predictor{command: command, model: model, wants: wants}, err
 }
 
-func (p *predictor) predictTable(path string, format table.Format, several bool) error {
-	const batch = 1024
-	rows, err := table.ReadFor(p.spec, path, format)
+func (p *predictor) predictFiles(paths []string) error {
+	set, err := dataset.OpenInputs(p.command.Context(), paths, p.wants)
 	if err != nil {
 		return err
 	}
-	var x []float32
-	for from := 0; from < rows.Len(); from += batch {
-		to := min(from+batch, rows.Len())
-		if x, err = rows.Range(x, from, to); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		out, err := p.model.Run(p.command.Context(), map[string]infer.Tensor{"x": infer.NewTensor(x, to-from, rows.Width())})
+	for i := range set.Len() {
+		p.inputs = append(p.inputs, set.Name(i))
+	}
+	p.probabilities, err = evaluate.Probabilities(p.command.Context(), p.model, set, p.wants.Shape)
+	return err
+}
+
+func (p *predictor) predictTables(paths []string, format table.Format) error {
+	for _, path := range paths {
+		rows, err := table.ReadFor(p.wants.Preprocessing, path, format)
 		if err != nil {
 			return err
 		}
-		p.probabilities = append(p.probabilities, out["probabilities"].Float32s()...)
-	}
-	prefix := ""
-	if several {
-		prefix = path + ":"
-	}
-	for i := range rows.Len() {
-		p.inputs = append(p.inputs, prefix+strconv.Itoa(i+1))
-	}
-	for _, note := range rows.Notes() {
-		p.command.PrintErrf("%s: %s\n", path, note)
+		probabilities, err := evaluate.RowProbabilities(p.command.Context(), p.model, rows)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		p.probabilities = append(p.probabilities, probabilities...)
+		prefix := ""
+		if len(paths) > 1 {
+			prefix = path + ":"
+		}
+		for i := range rows.Len() {
+			p.inputs = append(p.inputs, prefix+strconv.Itoa(i+1))
+		}
+		for _, note := range rows.Notes() {
+			p.command.PrintErrf("%s: %s\n", path, note)
+		}
 	}
 	return nil
 }
 
 func (p *predictor) write(w io.Writer) error {
-	classes := len(p.labels)
+	classes := len(p.wants.Classes)
 	if len(p.probabilities) != len(p.inputs)*classes {
 		return fmt.Errorf("the model does not give probabilities for its %d labels", classes)
 	}
+	if at := slices.IndexFunc(p.probabilities, func(p float32) bool { return math.IsNaN(float64(p)) }); at >= 0 {
+		return fmt.Errorf("input %s: the probabilities are not numbers; its values may be far too large", p.inputs[at/classes])
+	}
 	out := csv.NewWriter(w)
 	record := []string{"input", "label"}
-	for _, label := range p.labels {
+	for _, label := range p.wants.Classes {
 		record = append(record, "p_"+label)
 	}
 	_ = out.Write(record) // Error, below, reports a failed write
 	for i, input := range p.inputs {
 		probabilities := p.probabilities[i*classes:][:classes]
-		record = append(record[:0], inert(input), inert(p.labels[metrics.Predicted(probabilities)]))
+		record = append(record[:0], inert(input), inert(p.wants.Classes[metrics.Predicted(probabilities)]))
 		for _, probability := range probabilities {
 			record = append(record, strconv.FormatFloat(float64(probability), 'g', -1, 32))
 		}

@@ -95,7 +95,7 @@ func (c *ColumnEncoder) Value(row []float32, cell any) error {
 	switch {
 	case !value.IsValid():
 	case value.CanFloat() && c.Type == Number:
-		c.setNumber(row, value.Float())
+		c.Float(row, value.Float())
 		return nil
 	case value.CanFloat():
 		text = strconv.FormatFloat(value.Float(), 'f', -1, value.Type().Bits())
@@ -121,7 +121,8 @@ func (c *ColumnEncoder) fill(row []float32, value float64) {
 	}
 }
 
-func (c *ColumnEncoder) setNumber(row []float32, value float64) {
+// Float encodes a cell of a column of numbers.
+func (c *ColumnEncoder) Float(row []float32, value float64) {
 	if value -= c.Origin; !(math.Abs(value) <= Largest) {
 		value = math.NaN()
 	}
@@ -154,7 +155,7 @@ func (c *ColumnEncoder) number(row []float32, cell string, mark Decimal) error {
 	if !ok {
 		return c.boolean(row, cell)
 	}
-	c.setNumber(row, value)
+	c.Float(row, value)
 	return nil
 }
 
@@ -164,9 +165,9 @@ func (c *ColumnEncoder) boolean(row []float32, cell string) error {
 	ok = ok && (c.Type == Boolean || c.Lenient)
 	switch number := Plain(cell); {
 	case ok && truth, number == "1":
-		c.setNumber(row, 1)
+		c.Float(row, 1)
 	case ok, number == "0":
-		c.setNumber(row, 0)
+		c.Float(row, 0)
 	default:
 		return c.unreadable(row, cell)
 	}

@@ -27,6 +27,11 @@ func ParseNumber(cell string, mark Decimal) (float64, bool) {
 	if value, ok := parsePlain(cell, point); ok {
 		return value, true
 	}
+	if point == '.' && isScientific(cell) {
+		if value, err := strconv.ParseFloat(cell, 64); err == nil {
+			return value, true
+		}
+	}
 	if !strings.ContainsFunc(cell, unicode.IsDigit) {
 		return 0, false
 	}
@@ -73,6 +78,16 @@ func parsePlain(cell string, point byte) (float64, bool) {
 		mantissa = -mantissa
 	}
 	return float64(mantissa) / math.Pow10(max(places, 0)), cell != ""
+}
+
+// isScientific keeps "inf", hexadecimal and underscores away from ParseFloat.
+func isScientific(cell string) bool {
+	for i := range len(cell) {
+		if c := cell[i]; (c < '0' || c > '9') && c != '.' && c != '-' && c != '+' && c != 'e' && c != 'E' {
+			return false
+		}
+	}
+	return len(cell) > 1
 }
 
 // cutSign removes a sign, in any of its forms, and a currency symbol.

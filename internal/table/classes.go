@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -67,10 +68,10 @@ func checkClasses(levels []level, rows int) error {
 	}
 	switch n := len(levels); {
 	case n == 0:
-		return fmt.Errorf("is empty")
+		return errors.New("is empty")
 	case n == 1:
 		return fmt.Errorf("is always %.60q; a classifier needs two classes or more", levels[0].name)
-	case fractions > fewValues || n > fewValues && n*2 > rows:
+	case fractions > fewValues || n > fewValues && n*4 > rows*3:
 		return fmt.Errorf("has %d different values in %s, so it holds measurements or ids, not classes", n, count(rows, "row"))
 	case n > tablegen.MaxClasses:
 		return fmt.Errorf("has %d classes; the limit is %d", n, tablegen.MaxClasses)

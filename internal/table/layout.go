@@ -59,13 +59,13 @@ func (t *Table) findHeader(hasHeader *bool, expected nameSet) (int, bool, error)
 	start := slices.IndexFunc(top, func(r record) bool { return isFull(r, widest) })
 	if hasHeader == nil || *hasHeader {
 		for i := start; i < len(top); i++ {
-			if j := expected.in(top[i]); j >= 0 && isFull(top[i], widest) && !isNumber(top[i].cells[j]) && !t.isValue(i, j) {
+			if isFull(top[i], widest) && t.isNamed(i, expected) {
 				return i, true, nil
 			}
 		}
 		// Names may be sparse: a header with gaps, above rows that are full.
-		for i := start - 1; i >= 0 && t.judge(start) != heading; i-- {
-			if top[i].filled() > 1 && (expected.in(top[i]) >= 0 && !t.isValue(i, expected.in(top[i])) || t.judge(i) == heading && top[i].filled()*2 > widest) {
+		if i := start - 1; i >= 0 && top[i].filled() > 1 && t.judge(start) != heading {
+			if t.isNamed(i, expected) || top[i].filled()*2 > widest && t.judge(i) == heading {
 				return i, true, nil
 			}
 		}
@@ -106,16 +106,17 @@ func (t *Table) isTitle(r record, width int) bool {
 // headerAt fills a header's gaps from the row above, where a name spans both.
 func (t *Table) headerAt(at int) record {
 	header := t.rows[at]
-	if at == 0 || t.rows[at-1].filled() < 2 || t.rows[at-1].line != header.line-1 || t.separator != 0 && len(t.rows[at-1].cells) != len(header.cells) {
+	above := t.rows[max(at-1, 0)]
+	if above.line != header.line-1 || above.filled() < 2 || t.separator != 0 && len(above.cells) != len(header.cells) {
 		return header
 	}
-	cells := make([]string, max(len(header.cells), len(t.rows[at-1].cells)))
+	cells := make([]string, max(len(header.cells), len(above.cells)))
 	for j := range cells {
 		if cells[j] = header.cell(j); cells[j] == "" {
-			cells[j] = t.rows[at-1].cell(j)
+			cells[j] = above.cell(j)
 		}
 	}
-	return record{header.line, cells}
+	return record{line: header.line, cells: cells}
 }
 
 type verdict int
@@ -135,7 +136,8 @@ type votes struct {
 }
 
 func (t *Table) vote(at int) votes {
-	below := t.rows[at+1 : min(len(t.rows), at+1+sampleRows)]
+	// A copy of the row, as joined files have of their header, is no evidence.
+	below := slices.DeleteFunc(slices.Clone(t.below(at)), func(r record) bool { return slices.Equal(r.cells, t.rows[at].cells) })
 	var v votes
 	for j, cell := range t.rows[at].cells {
 		if preprocess.IsMissing(cell) {
@@ -182,15 +184,21 @@ func (t *Table) judge(at int) verdict {
 	return unsure
 }
 
-// isValue reports whether an expected name at a row and column is only a cell
-// with the same text, as in a table without a header.
-func (t *Table) isValue(at, column int) bool {
-	below := t.rows[at+1 : min(len(t.rows), at+1+sampleRows)]
-	if !slices.ContainsFunc(below, func(r record) bool { return r.cell(column) == t.rows[at].cells[column] }) {
+// isNamed reports whether a row has an expected name, and not merely a cell of
+// data with the same text.
+func (t *Table) isNamed(at int, expected nameSet) bool {
+	row := t.rows[at]
+	j := expected.in(row)
+	if j < 0 {
 		return false
 	}
-	return !slices.ContainsFunc(below, func(r record) bool { return slices.Equal(r.cells, t.rows[at].cells) }) && t.judge(at) == data
+	if repeated := slices.ContainsFunc(t.below(at), func(r record) bool { return r.cell(j) == row.cells[j] }); !repeated {
+		return at == 0 || t.judge(at) != data || t.judge(at-1) != data
+	}
+	return t.judge(at) != data
 }
+
+func (t *Table) below(at int) []record { return t.rows[at+1 : min(len(t.rows), at+1+sampleRows)] }
 
 // isFrameHeader recognises 0, 1, 2, 3…, which a data frame writes for unnamed columns.
 func isFrameHeader(r record) bool {
@@ -255,7 +263,12 @@ func (t *Table) dropRepeats(header record) {
 	}
 }
 
-var summaryWords = newNameSet([]string{"total", "totals", "total:", "grand total", "sum", "average", "mean"})
+// A row that begins with a word for a sum is a summary. The words for a mean are
+// also plausible values, so they count only in a row with gaps.
+var (
+	sumWords  = newNameSet([]string{"total", "totals", "total:", "grand total", "sum"})
+	meanWords = newNameSet([]string{"average", "mean"})
+)
 
 // dropFooter removes totals and notes below the table.
 func (t *Table) dropFooter(width int) {
@@ -267,7 +280,8 @@ func (t *Table) dropFooter(width int) {
 			break
 		}
 		unique := !slices.ContainsFunc(t.rows[:i], func(above record) bool { return above.cell(j) == r.cells[j] })
-		total := unique && width > 1 && summaryWords[fold(r.cells[j])] && (r.filled() < width || j == 0)
+		word, gaps := fold(r.cells[j]), r.filled() < width
+		total := unique && width > 1 && (sumWords[word] || meanWords[word] && gaps)
 		remark := r.filled() == 1 && width > 1 && !isQuantity(r.cells[j])
 		if !total && !remark {
 			break

@@ -83,7 +83,7 @@ func (t *Table) Learn(roles Roles) (*Training, error) {
 			reading = Reading{t.Names[j], "label", describeClasses(training.Classes, training.Encoded.Labels)}
 		} else if s.ignored == "" {
 			training.Spec.Columns = append(training.Spec.Columns, s.column)
-			sources = append(sources, source{j, s.notation})
+			sources = append(sources, s.source)
 		}
 		training.Readings = append(training.Readings, reading)
 	}

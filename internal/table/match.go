@@ -20,8 +20,9 @@ type Matched struct {
 
 // source is where a table has one of a model's columns, and how it writes it.
 type source struct {
-	column   int
+	at       int
 	notation preprocess.Notation
+	numbers  []float64 // by row, if every cell has been parsed already
 }
 
 // ReadFor reads a table and finds a model's columns in it: by name, or by position
@@ -69,7 +70,7 @@ func (m *Matched) matchNames() error {
 		if !ok {
 			absent = append(absent, c.Name)
 		}
-		m.sources = append(m.sources, source{column: j})
+		m.sources = append(m.sources, source{at: j})
 	}
 	if len(absent) == 0 {
 		return nil
@@ -108,7 +109,7 @@ func (m *Matched) matchPositions(mayHaveHeader bool) error {
 		if j < 0 || j >= width {
 			return fmt.Errorf("the model's preprocessing is damaged: column %q is at position %d of %d", c.Name, c.Position, full)
 		}
-		m.sources = append(m.sources, source{column: j})
+		m.sources = append(m.sources, source{at: j})
 	}
 	if mayHaveHeader && t.Len() > 1 && m.isHeader(t.rows[0]) && !m.isHeader(t.rows[1]) {
 		t.note("skipped %s, a header: the model was fitted without one, so columns are matched by position", t.place(t.rows[0]))
@@ -121,7 +122,7 @@ func (m *Matched) matchPositions(mayHaveHeader bool) error {
 func (m *Matched) isHeader(r record) bool {
 	scratch := make([]float32, m.encoder.Width)
 	for k, s := range m.sources {
-		if cell := r.cell(s.column); isQuantity(cell) || m.encoder.Columns[k].Text(scratch, cell, s.notation) == nil {
+		if cell := r.cell(s.at); isQuantity(cell) || m.encoder.Columns[k].Text(scratch, cell, s.notation) == nil {
 			return isFrameHeader(r)
 		}
 	}
@@ -133,9 +134,9 @@ func (m *Matched) findNotations() (err error) {
 		s := &m.sources[k]
 		switch c.Type {
 		case preprocess.Number:
-			s.notation.Decimal, err = m.table.decimalMark(s.column, m.table.column(s.column))
+			s.notation.Decimal, err = m.table.decimalMark(s.at, m.table.column(s.at))
 		case preprocess.Date:
-			s.notation.Order, err = m.table.dateOrder(s.column, m.table.column(s.column), c.Order)
+			s.notation.Order, err = m.table.dateOrder(s.at, m.table.column(s.at), c.Order)
 		}
 		if err != nil {
 			return err
@@ -156,13 +157,21 @@ func (m *Matched) Range(dst []float32, from, to int) ([]float32, error) {
 	dst = slices.Grow(dst[:0], (to-from)*width)[:(to-from)*width]
 	for i := from; i < to; i++ {
 		r, row := m.table.rows[i], dst[(i-from)*width:][:width]
-		for k, s := range m.sources {
-			switch err := m.encoder.Columns[k].Text(row, r.cell(s.column), s.notation); {
-			case err == nil:
-			case errors.Is(err, preprocess.ErrUnrecognised):
-				m.unrecognised[k].add(m.table, i, r.cell(s.column))
+		for k := range m.sources {
+			var err error
+			s, column := &m.sources[k], &m.encoder.Columns[k]
+			switch {
+			case s.numbers != nil:
+				column.Float(row, s.numbers[i])
+			case s.at < len(r.numbers) && column.Type == preprocess.Number:
+				column.Float(row, r.numbers[s.at])
 			default:
-				return nil, fmt.Errorf("%s, column %q: %w", m.table.place(r), m.table.Names[s.column], err)
+				err = column.Text(row, r.cell(s.at), s.notation)
+			}
+			if errors.Is(err, preprocess.ErrUnrecognised) {
+				m.unrecognised[k].add(m.table, i, r.cell(s.at))
+			} else if err != nil {
+				return nil, fmt.Errorf("%s, column %q: %w", m.table.place(r), m.table.Names[s.at], err)
 			}
 		}
 	}

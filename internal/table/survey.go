@@ -13,12 +13,12 @@ import (
 
 // survey is what one column was found to hold.
 type survey struct {
-	column   preprocess.Column
-	notation preprocess.Notation
-	ignored  string // the reason, if it is
-	levels   []level
-	missing  int
-	strays   tally // text among numbers or dates
+	source
+	column  preprocess.Column
+	ignored string // the reason, if it is
+	levels  []level
+	missing int
+	strays  tally // text among numbers or dates
 }
 
 // tally counts cells of some kind, and keeps the first for a message.
@@ -40,13 +40,23 @@ const (
 )
 
 func (t *Table) survey(j int, role role) (survey, error) {
-	s := survey{column: preprocess.Column{Name: t.Names[j], Position: j + 1}}
+	s := survey{source: source{at: j}, column: preprocess.Column{Name: t.Names[j], Position: j + 1}}
 	if role == label || role == ignored {
 		s.ignored = "as asked"
 		return s, nil
 	}
+	numbers := make([]float64, 0, t.Len())
+	if j < len(t.rows[0].numbers) && role != forcedCategory {
+		for _, r := range t.rows {
+			if value := r.numbers[j]; math.Abs(value) <= math.MaxFloat64 {
+				numbers = append(numbers, value)
+			}
+		}
+		s.missing = t.Len() - len(numbers)
+		s.asQuantities(t, numbers, role == forcedNumber)
+		return s, nil
+	}
 	cells := t.column(j)
-	var numbers []float64
 	others := map[string]int{} // the cells that are neither numbers nor placeholders
 	for _, cell := range cells {
 		if value, ok := parseAnyNumber(cell); ok {
@@ -106,8 +116,7 @@ func (s *survey) tallyUnread(t *Table, cells []string, parse func(cell string) b
 
 // asNumbers takes the values that the cells have with a decimal point, where they have one.
 func (s *survey) asNumbers(t *Table, cells []string, values []float64, forced bool) (err error) {
-	s.column.Type = preprocess.Number
-	if s.notation.Decimal, err = t.decimalMark(s.column.Position-1, cells); err != nil {
+	if s.notation.Decimal, err = t.decimalMark(s.at, cells); err != nil {
 		return err
 	}
 	if s.notation.Decimal != preprocess.Point || len(values) < len(cells) {
@@ -120,21 +129,30 @@ func (s *survey) asNumbers(t *Table, cells []string, values []float64, forced bo
 			return ok
 		})
 	}
-	s.ignoreIfFlat(values, len(cells))
+	s.asQuantities(t, values, forced)
+	return nil
+}
+
+// asQuantities takes a column's numbers, and ignores it if they only identify rows.
+func (s *survey) asQuantities(t *Table, values []float64, forced bool) {
+	s.column.Type = preprocess.Number
+	s.ignoreIfFlat(values, t.Len())
+	if len(values) == t.Len() {
+		s.numbers = values
+	}
 	if s.ignored != "" || slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }) {
-		return nil
+		return
 	}
 	n, kinds, least := len(values), distinct(values), slices.Min(values)
 	switch {
 	case forced:
 	case kinds*10 >= n*9 && n >= 4 && t.Header && namesID(s.column):
 		s.ignored = "an id"
-	case kinds == len(cells) && slices.Max(values)-least < 1.1*float64(n) && (n >= 100 || n >= 10 && (least == 0 || least == 1)):
+	case kinds == t.Len() && slices.Max(values)-least < 1.1*float64(n) && (n >= 100 || n >= 10 && (least == 0 || least == 1)):
 		s.ignored = counter
 	case kinds <= fewValues && kinds*2 <= n:
 		s.column.Lenient = true // these may be codes, and text a code not seen before
 	}
-	return nil
 }
 
 var idName = regexp.MustCompile(`(?i:(^|[^\pL])(id|key|uid|uuid|rowid|idx|nr|no\.?|#)$|^id[^\pL]|^(index|row|row.?num(ber)?|number|record|serial.*|unnamed: 0)$|(account|customer|order|invoice|phone|serial|ticket|case|record|patient).?(number|num)$|phone$)|\p{Ll}(Id|ID)$`)
@@ -179,7 +197,7 @@ func (s *survey) ignoreIfFlat(values []float64, rows int) {
 
 func (s *survey) asDates(t *Table, cells []string) (err error) {
 	s.column.Type = preprocess.Date
-	if s.notation.Order, err = t.dateOrder(s.column.Position-1, cells, ""); err != nil {
+	if s.notation.Order, err = t.dateOrder(s.at, cells, ""); err != nil {
 		return err
 	}
 	s.column.Order = s.notation.Order

@@ -73,10 +73,15 @@ type Table struct {
 type record struct {
 	line  int
 	cells []string
+	// numbers, in a table from NewNumbers, are the columns before the cells.
+	numbers []float64
 }
 
 func (r record) cell(column int) string {
-	if column < len(r.cells) {
+	if column < len(r.numbers) {
+		return strconv.FormatFloat(r.numbers[column], 'f', -1, 64)
+	}
+	if column -= len(r.numbers); column < len(r.cells) {
 		return r.cells[column]
 	}
 	return ""
@@ -113,7 +118,7 @@ func (c *collector) add(line int, cells []string) error {
 	for i, cell := range cells {
 		cells[i] = preprocess.Trim(cell)
 	}
-	if r := (record{line, cells}); r.extent() > 0 {
+	if r := (record{line: line, cells: cells}); r.extent() > 0 {
 		return c.keep(r)
 	}
 	return nil
@@ -200,9 +205,35 @@ func New(header []string, rows [][]string, notation preprocess.Notation) (*Table
 		for _, cell := range row {
 			cells = append(cells, preprocess.Trim(cell))
 		}
-		t.rows[i] = record{i + 1, cells[i*width:][:width]}
+		t.rows[i] = record{line: i + 1, cells: cells[i*width:][:width]}
 	}
 	t.name(record{cells: header}, width)
+	return t, nil
+}
+
+// NewNumbers makes a table of numbers, with NaN for a missing cell, and a last
+// column of labels. The header, which may be nil, includes the label's name.
+func NewNumbers(header []string, rows [][]float64, labels []string) (*Table, error) {
+	if len(rows) != len(labels) {
+		return nil, fmt.Errorf("there are %s but %s", count(len(rows), "row"), count(len(labels), "label"))
+	}
+	if len(rows) == 0 {
+		return nil, errNoRows
+	}
+	width := len(header) - 1
+	if header == nil {
+		width = len(rows[0])
+	}
+	t := &Table{Header: header != nil, rows: make([]record, len(rows))}
+	labels = slices.Clone(labels)
+	for i, row := range rows {
+		if len(row) != width {
+			return nil, fmt.Errorf("row %d has %s, but the table has %s", i+1, count(len(row), "number"), count(width, "column"))
+		}
+		labels[i] = preprocess.Trim(labels[i])
+		t.rows[i] = record{line: i + 1, cells: labels[i : i+1], numbers: row}
+	}
+	t.name(record{cells: header}, width+1)
 	return t, nil
 }
 
@@ -265,9 +296,10 @@ func newNameSet(names []string) nameSet {
 	return set
 }
 
-// in returns the position of the first of the names in a record, or -1.
+// in returns the position of the first of the names in a record, or -1. A number
+// is no sign of a header, and may be meant as a position.
 func (s nameSet) in(r record) int {
-	return slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" && s[fold(cell)] })
+	return slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" && !isNumber(cell) && s[fold(cell)] })
 }
 
 // finder returns a function that finds a column by its exact name or, failing

@@ -96,7 +96,7 @@ func split(text []byte, separator rune, strayQuotes bool) ([]record, error) {
 		case strayQuotes && slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, "\n") }):
 			err = fmt.Errorf(`line %d: a quote (") is not closed, or is not doubled inside a quoted cell`, line)
 		case all.width == 1 && len(cells) == 1 && cells[0] == "" && bytes.HasSuffix(text[:reader.InputOffset()], []byte("\"\n")):
-			err = all.keep(record{line, cells}) // "" is how a table of one column writes a missing cell
+			err = all.keep(record{line: line, cells: cells}) // "" is how a table of one column writes a missing cell
 		default:
 			err = all.add(line, cells)
 		}

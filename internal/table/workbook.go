@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -21,7 +22,7 @@ const (
 func readWorkbook(content []byte, sheet string, expected nameSet) (records []record, err error) {
 	defer func() {
 		if recover() != nil { // excelize indexes by what the file claims
-			records, err = nil, fmt.Errorf("the workbook is damaged")
+			records, err = nil, errors.New("the workbook is damaged")
 		}
 	}()
 	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{
@@ -94,7 +95,7 @@ func chooseSheet(book *excelize.File, expected nameSet) (string, error) {
 			tables = append(tables, sheet)
 		}
 		if slices.ContainsFunc(records, func(r record) bool {
-			return isFull(r, widest) && expected.in(r) >= 0 && !isNumber(r.cells[expected.in(r)])
+			return isFull(r, widest) && expected.in(r) >= 0
 		}) {
 			named = append(named, sheet)
 		}

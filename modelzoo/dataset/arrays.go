@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	"math"
@@ -144,7 +145,7 @@ func (s *source) loadImageArrays(ctx context.Context, arrays [3]array, first arr
 // whose levels run from black to white.
 func (a array) pictures(levels [2]float64) (pictures, error) {
 	if !(a.most-a.least < math.MaxFloat64) {
-		return pictures{}, fmt.Errorf("its pictures hold NaN or infinite values")
+		return pictures{}, errors.New("its pictures hold NaN or infinite values")
 	}
 	var channels, height, width, channelStride, pixelStride int
 	switch s := a.shape; {

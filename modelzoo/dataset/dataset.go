@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/moot/moot/internal/preprocess"
 )
@@ -42,6 +41,7 @@ type source struct {
 	classes    []string
 	numbered   bool // the files number their classes and do not name them
 	mirrorable bool
+	scaled     bool // the reader chose the examples' size
 	// spec holds the preprocessing that the reader has applied or needs no statistics.
 	spec preprocess.Spec
 	// fit, if not nil, adds the statistics of the training set to it.
@@ -55,8 +55,9 @@ func (s *source) sets() []*Set {
 
 // request tells a reader what is wanted of it.
 type request struct {
-	size  int
-	model *Model // if not nil, only test examples are needed, as this model takes them
+	size     int
+	model    *Model // if not nil, examples are wanted as this model takes them
+	testOnly bool
 }
 
 // An Option changes how data is read.
@@ -78,6 +79,9 @@ func Open(ctx context.Context, nameOrPath string, options ...Option) (*Data, err
 		return nil, fmt.Errorf("the size must be from 1 to %d, or 0 for the default, not %d", maxSize, want.size)
 	}
 	src, err := read(ctx, nameOrPath, want)
+	if err == nil && want.size != 0 && !src.scaled {
+		err = errors.New("its examples have a fixed size")
+	}
 	if err == nil {
 		err = src.prepare()
 	}
@@ -135,83 +139,3 @@ var (
 	errNoTraining = errors.New("it has no training examples")
 	errNoTest     = errors.New("it has no test examples")
 )
-
-// Model is what a trained model expects of its data.
-type Model struct {
-	Classes       []string
-	Shape         []int
-	Preprocessing preprocess.Spec
-}
-
-// takes checks that the model is for the given kind of example.
-func (m *Model) takes(kind preprocess.Kind) error {
-	rank := map[preprocess.Kind]int{preprocess.Image: 3, preprocess.Series: 2}[kind]
-	if len(m.Shape) != rank || rank == 0 || slices.Min(m.Shape) < 1 {
-		return fmt.Errorf("it holds %s data, but the model takes examples of shape %v", kind, m.Shape)
-	}
-	if kind == preprocess.Image && m.Shape[0] != 1 && m.Shape[0] != 3 {
-		return fmt.Errorf("the model takes %d channels, and a picture has 1 or 3", m.Shape[0])
-	}
-	return nil
-}
-
-// OpenTest reads a data set's test examples as the model needs them: under its
-// preprocessing, never one fitted afresh, and labelled in its class order. Data
-// that is not split is all test data, unless the model was trained on it.
-func OpenTest(ctx context.Context, nameOrPath string, model Model) (*Set, error) {
-	if err := model.Preprocessing.Check(); err != nil {
-		return nil, fmt.Errorf("the model's preprocessing is damaged: %w", err)
-	}
-	src, err := read(ctx, nameOrPath, request{model: &model})
-	if err == nil {
-		err = src.adaptTest(model)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("data %s: %w", nameOrPath, err)
-	}
-	return src.test, nil
-}
-
-func (s *source) adaptTest(model Model) (err error) {
-	if s.test == nil {
-		s.test = s.validation
-	}
-	if s.test == nil && s.train != nil {
-		if s.test, err = unseen(s.train, model.Preprocessing.HeldOut); err != nil {
-			return err
-		}
-	}
-	switch {
-	case s.test == nil || s.test.Len() == 0:
-		return errNoTest
-	case !slices.Equal(s.test.shape, model.Shape):
-		return fmt.Errorf("its examples have shape %v but the model takes %v", s.test.shape, model.Shape)
-	case !sameNames(s.spec.Channels, model.Preprocessing.Channels):
-		return errors.New("its channels are not those that the model was trained on")
-	}
-	s.test.spec = model.Preprocessing
-
-	// Bare numbers are positions to a model whose classes have real names.
-	positional := s.numbered && !slices.ContainsFunc(model.Classes, isInteger)
-	for i := range s.test.members {
-		member := &s.test.members[i]
-		name := s.classes[member.label]
-		member.label = slices.Index(model.Classes, name)
-		if positional {
-			member.label, _ = strconv.Atoi(name)
-		}
-		if member.label < 0 || member.label >= len(model.Classes) {
-			return fmt.Errorf("it has the class %q, which is not among the model's: %q", name, model.Classes)
-		}
-	}
-	return nil
-}
-
-func sameNames(a, b []preprocess.Channel) bool {
-	return slices.EqualFunc(a, b, func(a, b preprocess.Channel) bool { return a.Name == b.Name })
-}
-
-func isInteger(text string) bool {
-	_, err := strconv.Atoi(text)
-	return err == nil
-}

@@ -45,16 +45,18 @@ func holdOut(all *Set) (train, test *Set, record *preprocess.HeldOut) {
 	return train, test, record
 }
 
-// unseen returns the examples of unsplit data that are fair to test a model on.
-func unseen(all *Set, record *preprocess.HeldOut) (*Set, error) {
+// splitAsTrained returns the examples of unsplit data that a model was trained on,
+// if any, and those that are fair to test it on.
+func splitAsTrained(all *Set, record *preprocess.HeldOut) (train, test *Set, err error) {
 	if record == nil {
-		return all, nil
+		return nil, all, nil
 	}
-	if _, test, again := holdOut(all); again.SHA256 == record.SHA256 {
-		return test, nil
+	if train, test, again := holdOut(all); again.SHA256 == record.SHA256 {
+		return train, test, nil
 	}
 	if slices.ContainsFunc(all.members, func(m member) bool { return slices.Contains(record.Traces, digestOf(m)[:traceDigits]) }) {
-		return nil, errors.New("it has examples that the model was trained on, but it has changed since, so the held-out ones cannot be told apart; give data that the model has not seen")
+		return nil, nil, errors.New("it has examples that the model was trained on, but has changed since, " +
+			"so the held-out ones cannot be told apart; give data that the model has not seen")
 	}
-	return all, nil
+	return nil, all, nil
 }

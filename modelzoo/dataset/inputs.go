@@ -45,7 +45,7 @@ func OpenInputs(ctx context.Context, paths []string, model Model) (*Set, error) 
 			members[i], err = reader.read(files[i])
 			return err
 		}
-		src, err := readArrays(ctx, files[i], request{model: &model}, false)
+		src, err := readArrays(ctx, files[i], request{model: &model, testOnly: true}, false)
 		if err != nil {
 			return fmt.Errorf("%s: %w", files[i], err)
 		}

@@ -52,7 +52,7 @@ func readPhysioNet(ctx context.Context, folder string, want request) (*source, e
 			path: filepath.Join(folder, "Outcomes-"+letter+".txt"), nameColumn: "RecordID", labelColumn: "In-hospital_death",
 			folder: filepath.Join(folder, "set-"+letter), suffix: ".txt",
 		}
-		if !exists(list.folder) || want.model != nil && letter == "a" && exists(filepath.Join(folder, "set-b")) {
+		if !exists(list.folder) || want.testOnly && letter == "a" && exists(filepath.Join(folder, "set-b")) {
 			continue
 		}
 		var err error

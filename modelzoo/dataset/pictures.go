@@ -78,7 +78,7 @@ func (s *source) planPictures(ctx context.Context, train pictures, want request)
 		return nil // loading names every file that cannot be read
 	})
 	looks = slices.DeleteFunc(looks, func(l look) bool { return l.width == 0 })
-	s.spec.Kind = preprocess.Image
+	s.spec.Kind, s.scaled = preprocess.Image, true
 	if len(looks) == 0 {
 		return []int{1, leastSide, leastSide}, err
 	}

@@ -67,7 +67,7 @@ func (s *source) planSeries(train [][][]float32, want request) ([]int, error) {
 	if len(train) == 0 {
 		return nil, errNoTraining
 	}
-	s.spec, s.fit = preprocess.Spec{Kind: preprocess.Series, Resample: true}, standardise
+	s.spec, s.fit, s.scaled = preprocess.Spec{Kind: preprocess.Series, Resample: true}, standardise, true
 	steps := want.size
 	if steps == 0 {
 		lengths := make([]int, len(train))

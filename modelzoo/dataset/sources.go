@@ -108,7 +108,7 @@ var partNames = map[string]int{
 
 // keepWanted clears all but the last part that is present, if a model is only to be tested.
 func keepWanted(parts *[3]string, want request) {
-	for part := len(parts) - 1; part > 0 && want.model != nil; part-- {
+	for part := len(parts) - 1; part > 0 && want.testOnly; part-- {
 		if parts[part] != "" {
 			clear(parts[:part])
 		}
