@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,8 +34,9 @@ points pale; the legends give each boundary's accuracy on the oracle set.`,
 				return exit.Usagef("--data: %w", err)
 			case panels < 1 || panels > maxPanels:
 				return exit.Usagef("--tasks is 1 to %d, not %d", maxPanels, panels)
-			case !strings.EqualFold(filepath.Ext(output), ".png"):
-				return exit.Usagef("the picture is a PNG, so %s should end in .png", output)
+			}
+			if err := checkOutput(output, []string{".png"}); err != nil {
+				return err
 			}
 			tasks := kind.Test().Tasks(0, panels)
 			series := make([]figure.Series, len(args))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 
@@ -11,18 +12,22 @@ import (
 )
 
 func evalCommand() *cobra.Command {
-	var data, engine string
+	var data, engine, classifier string
 	var limit int
-	var asJSON bool
+	var asJSON, withEvidence bool
 	command := &cobra.Command{
 		Use:   "eval MODEL --data NAME|PATH",
 		Short: "Score a model on test data",
 		Example: `  moot eval models/advocacy.onnx --data mnist
+  moot eval zoo:fashion-mnist --data fashion-mnist --evidence
   moot eval zoo:generator-gaussian --data gaussian --json`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
 			if evaluate.Engines[engine] == nil {
 				return exit.Usagef("--engine is native, onnx-go or gorgonia, not %q", engine)
+			}
+			if classifier != "" && !withEvidence {
+				return exit.Usagef("--classifier applies only with --evidence")
 			}
 			model, err := loadModel(args[0])
 			if err != nil {
@@ -40,6 +45,11 @@ func evalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if withEvidence {
+				if result, err = addEvidence(c.Context(), result, file, classifier, data, limit); err != nil {
+					return err
+				}
+			}
 			if asJSON {
 				return json.NewEncoder(c.OutOrStdout()).Encode(result)
 			}
@@ -51,6 +61,24 @@ func evalCommand() *cobra.Command {
 	command.Flags().StringVar(&engine, "engine", "native", "native, onnx-go (the same engine, loaded through onnx-go) or gorgonia")
 	command.Flags().IntVar(&limit, "limit", 0, "score a fixed sample of this many examples or tasks")
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON, with \"accuracy\" from 0 to 1")
+	command.Flags().BoolVar(&withEvidence, "evidence", false, "also test an advocacy net's maps by deletion, insertion and randomised weights")
+	command.Flags().StringVar(&classifier, "classifier", "", "another `MODEL` to judge the maps (default: a small one, trained on the spot)")
 	cobra.CheckErr(command.MarkFlagRequired("data"))
 	return command
+}
+
+func addEvidence(ctx context.Context, result evaluate.Result, file []byte, classifier, data string, limit int) (_ evaluate.Result, err error) {
+	var referee []byte
+	if classifier != "" {
+		if referee, err = readModel(classifier); err != nil {
+			return nil, err
+		}
+	}
+	report, err := evaluate.Evidence(ctx, file, referee, data, limit)
+	if err != nil {
+		return nil, err
+	}
+	scores := result.(evaluate.ClassifierResult) // Evidence refuses every other kind
+	scores.Evidence = report
+	return scores, nil
 }

@@ -21,6 +21,8 @@ func Main() int {
 		predictCommand(),
 		runCommand(),
 		inspectCommand(),
+		explainCommand(),
+		reportCommand(),
 		boundariesCommand(),
 		zooCommand(),
 	)

@@ -20,8 +20,8 @@ const Tolerance = 1e-4
 // calls is above one because an engine that overwrites a weight is right the first time.
 const calls = 3
 
-// scoreSlack allows for examples so near a boundary that rounding decides them.
-const scoreSlack = 0.002
+// ScoreSlack allows for examples so near a boundary that rounding decides them.
+const ScoreSlack = 0.002
 
 type tensors = map[string]infer.Tensor
 
@@ -113,7 +113,7 @@ func compareScores(ctx context.Context, log io.Writer, run *runfolder.Run, model
 	}
 	ours, trainers := result.accuracy(), run.Scores["accuracy"]
 	fmt.Fprintf(log, "%stest accuracy on %s: %.2f%% through onnx-go, %.2f%% in the trainer\n", result, run.Data.Name, 100*ours, 100*trainers)
-	if math.Abs(ours-trainers) > scoreSlack {
+	if math.Abs(ours-trainers) > ScoreSlack {
 		return fmt.Errorf("the test accuracy is not the trainer's: has %s changed since training?", run.Data.Source())
 	}
 	return nil

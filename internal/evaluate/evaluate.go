@@ -9,6 +9,7 @@ import (
 
 	"github.com/moot/moot/infer"
 	"github.com/moot/moot/infer/onnxgo"
+	"github.com/moot/moot/internal/evidence"
 	"github.com/moot/moot/internal/metrics"
 	"github.com/moot/moot/internal/modelcard"
 	"github.com/moot/moot/modelzoo/dataset"
@@ -43,16 +44,20 @@ func Score(ctx context.Context, model *infer.Model, runner Runner, source string
 	switch card.Kind {
 	case modelcard.Advocacy:
 		return scoreClassifier(ctx, model, card, runner, source, limit)
+	case modelcard.Table:
+		return scoreTable(ctx, model, card, runner, source, limit)
 	case modelcard.Generator:
 		return scoreGenerator(ctx, runner, source, limit)
 	}
-	return nil, fmt.Errorf("a %s model has no test set of this kind; `moot fit` prints a table's cross-validated score", card.Kind)
+	return nil, fmt.Errorf("a %s model has no test set", card.Kind)
 }
 
 // ClassifierResult is an advocacy net's Result.
 type ClassifierResult struct {
 	metrics.Scores
 	Classes []string `json:"classes"`
+	// Evidence is nil unless the maps were measured too.
+	Evidence *evidence.Report `json:"evidence,omitempty"`
 }
 
 func (r ClassifierResult) accuracy() float64 { return r.Accuracy }
@@ -63,27 +68,34 @@ func (r ClassifierResult) String() string {
 	if r.AUROC != nil {
 		fmt.Fprintf(&text, "AUROC     %.4f\nAUPR      %.4f\n", *r.AUROC, *r.AUPR)
 	}
+	if r.Evidence != nil {
+		fmt.Fprintf(&text, "\n%s", r.Evidence)
+	}
 	return text.String()
 }
 
 func scoreClassifier(ctx context.Context, model *infer.Model, card modelcard.Card, runner Runner, source string, limit int) (Result, error) {
-	test, shape, err := OpenTest(ctx, model, card, source)
+	wanted, err := Expectations(model, card)
+	if err != nil {
+		return nil, err
+	}
+	test, err := dataset.OpenTest(ctx, source, wanted)
 	if err != nil {
 		return nil, err
 	}
 	test = test.Sample(limit, 0)
-	probabilities, err := Probabilities(ctx, runner, test, shape)
+	probabilities, err := Probabilities(ctx, runner, test, wanted.Shape)
 	if err != nil {
 		return nil, err
 	}
 	if len(probabilities) != test.Len()*len(card.Labels) {
 		return nil, fmt.Errorf("the model does not give probabilities for its %d labels", len(card.Labels))
 	}
-	return ClassifierResult{metrics.Score(probabilities, test.Labels(), len(card.Labels)), card.Labels}, nil
+	return ClassifierResult{Scores: metrics.Score(probabilities, test.Labels(), len(card.Labels)), Classes: card.Labels}, nil
 }
 
-// OpenTest reads a data set's test examples as the model needs them, and returns one example's shape.
-func OpenTest(ctx context.Context, model *infer.Model, card modelcard.Card, source string) (*dataset.Set, []int, error) {
+// Expectations returns what a classifier with this card expects of its data.
+func Expectations(model *infer.Model, card modelcard.Card) (dataset.Model, error) {
 	wanted := dataset.Model{Classes: card.Labels}
 	for _, input := range model.Inputs() {
 		for _, d := range input.Shape[min(1, len(input.Shape)):] {
@@ -92,11 +104,10 @@ func OpenTest(ctx context.Context, model *infer.Model, card modelcard.Card, sour
 	}
 	if card.Preprocessing != nil {
 		if err := json.Unmarshal(card.Preprocessing, &wanted.Preprocessing); err != nil {
-			return nil, nil, fmt.Errorf("the model's preprocessing is damaged: %w", err)
+			return wanted, fmt.Errorf("the model's preprocessing is damaged: %w", err)
 		}
 	}
-	test, err := dataset.OpenTest(ctx, source, wanted)
-	return test, wanted.Shape, err
+	return wanted, nil
 }
 
 // Probabilities returns [examples, classes] for a set whose examples have the given shape.

@@ -101,7 +101,7 @@ func (m *measurement) add(ctx context.Context, randomised Net, x []float32, labe
 		return err
 	}
 	share, class := 1/float64(m.Examples), e.Class()
-	own, brightness := e.Map(class), e.Shape.brightness(x)
+	own, brightness := e.Map(class), e.Shape.Brightness(x)
 	m.RefereeAccuracy += share * metrics.Accuracy(verdict, []int{label}, m.net.Classes)
 	m.RandomisedCorrelation += share * math.Abs(rankCorrelation(own, untrained.Map(class)))
 	m.BrightnessCorrelation += share * math.Abs(rankCorrelation(own, brightness))

@@ -1,8 +1,9 @@
-// Package evidence measures what an advocacy net's maps mean, and draws them.
+// Package evidence measures what an advocacy net's maps mean; package tile draws them.
 // docs/evidence.md gives the methods and their limits.
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,8 +50,8 @@ func (s Shape) bySite(values []float32) []float64 {
 	return sites
 }
 
-// brightness returns the size of each site's value.
-func (s Shape) brightness(x []float32) []float64 {
+// Brightness returns the size of each site's value.
+func (s Shape) Brightness(x []float32) []float64 {
 	sites := s.bySite(x)
 	for i, value := range sites {
 		sites[i] = math.Abs(value)
@@ -67,8 +68,30 @@ type Explanation struct {
 	Maps [][]float64
 }
 
+// NewExplanation takes maps as the model gives them: [advocates, shape...].
+func NewExplanation(shape Shape, x, probabilities, maps []float32) Explanation {
+	e := Explanation{Shape: shape, Input: x, Probabilities: probabilities}
+	for values := range slices.Chunk(maps, len(x)) {
+		e.Maps = append(e.Maps, shape.bySite(values))
+	}
+	return e
+}
+
 // Class returns the predicted class.
 func (e Explanation) Class() int { return metrics.Predicted(e.Probabilities) }
+
+// Ranked returns the classes from the most probable down.
+func (e Explanation) Ranked() []int { return Descending(e.Probabilities) }
+
+// Descending returns the indices of values from the highest down, the first on a tie.
+func Descending[T cmp.Ordered](values []T) []int {
+	order := make([]int, len(values))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(values[b], values[a]) })
+	return order
+}
 
 // Map returns the map that speaks for a class.
 func (e Explanation) Map(class int) []float64 { return e.Maps[class%len(e.Maps)] }
@@ -116,9 +139,5 @@ func (n Net) Classify(ctx context.Context, x []float32) ([]float32, error) {
 // Explain runs the net on one preprocessed example. Maps is empty if it has no advocates.
 func (n Net) Explain(ctx context.Context, x []float32) (Explanation, error) {
 	probabilities, maps, err := n.run(ctx, x)
-	e := Explanation{Shape: n.Shape, Input: x, Probabilities: probabilities}
-	for values := range slices.Chunk(maps, len(x)) {
-		e.Maps = append(e.Maps, n.Shape.bySite(values))
-	}
-	return e, err
+	return NewExplanation(n.Shape, x, probabilities, maps), err
 }
