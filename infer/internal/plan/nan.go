@@ -3,6 +3,7 @@ package plan
 import (
 	"math"
 
+	"github.com/moot/moot/infer/internal/kernel"
 	"github.com/moot/moot/infer/internal/tensor"
 )
 
@@ -27,26 +28,16 @@ func replaceNaNs[T float32 | float64](data []T, nan T) {
 	}
 }
 
-// mayHoldNaN tests two elements to a word, without a branch: a NaN's magnitude is above
-// infinity's, so adding the gap between infinity and the sign bit carries into that bit.
+// mayHoldNaN uses the vector kernels: a sum is NaN if any of its terms is.
 func mayHoldNaN(data []float32) bool {
-	const (
-		magnitude = 0x7fffffff_7fffffff
-		gap       = 0x007fffff_007fffff
-		block     = 16
-	)
-	if len(data) < block {
+	const short = 32 // below which looking at each element is as fast
+	if len(data) < short {
 		return true
 	}
-	var carries uint64
-	scan := func(words []uint64) {
-		for ; len(words) >= block/2; words = words[block/2:] {
-			carries |= (words[0]&magnitude + gap) | (words[1]&magnitude + gap) | (words[2]&magnitude + gap) |
-				(words[3]&magnitude + gap) | (words[4]&magnitude + gap) | (words[5]&magnitude + gap) |
-				(words[6]&magnitude + gap) | (words[7]&magnitude + gap)
-		}
-	}
-	scan(tensor.Cast[uint64](data))
-	scan(tensor.Cast[uint64](data[len(data)-block:]))
-	return carries&^magnitude != 0
+	// The sum passes through the first element, since a variable would escape to the heap.
+	first := data[0]
+	kernel.FoldSum.Rows(data[:1], data[1:])
+	sum := data[0] + first
+	data[0] = first
+	return math.IsNaN(float64(sum))
 }
