@@ -24,8 +24,8 @@ type Trainer interface {
 	Step(at Position) Metrics
 	// Validate scores the weights on held-out data. It returns nil if there is none.
 	Validate(ctx context.Context) (Metrics, error)
-	// Test scores the final weights on the test data, and returns the plain
-	// backend's outputs for a few inputs.
+	// Test may put last touches to the final weights. It scores them on the test
+	// data, and returns the plain backend's outputs for a few inputs.
 	Test(ctx context.Context) (Metrics, runfolder.Reference, error)
 }
 

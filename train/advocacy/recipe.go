@@ -60,6 +60,7 @@ func fastRecipe(method Method, data Traits) Settings {
 	s := paperRecipe(method)
 	s.Recipe = Fast
 	s.LR, s.Schedule, s.Patience, s.RefreshStatistics = 3e-3, train.OneCycle, 0, 16
+	s.Calibrate = true
 	s.suitSize(data.Examples)
 	if len(data.Shape) == 2 {
 		s.suitSeries(data)
@@ -106,5 +107,5 @@ func (s *Settings) suitSeries(data Traits) {
 		return
 	}
 	s.LabelSmoothing = 0.1
-	s.Augmentation = Augmentation{Shift: steps / 25, Noise: 0.1}
+	s.Augmentation = Augmentation{Shift: steps / 25, Noise: 0.25}
 }

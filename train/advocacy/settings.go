@@ -69,7 +69,8 @@ type Settings struct {
 	L1             float64  `json:"l1" help:"weight of the mean map in each of an advocate's losses" min:"0"`
 	FreezeJudge    int      `json:"freeze-judge" help:"stop training the Judge after this many epochs (0: never)" min:"0"`
 
-	RefreshStatistics int `json:"refresh-statistics" help:"measure BatchNorm's statistics afresh on this many batches before scoring" min:"0"`
+	RefreshStatistics int  `json:"refresh-statistics" help:"measure BatchNorm's statistics afresh on this many batches before scoring" min:"0"`
+	Calibrate         bool `json:"calibrate" help:"scale the final logits to fit the validation examples, if there are any"`
 
 	Maps             nn.Activation `json:"maps" help:"advocates' last function" choices:"sigmoid,relu"`
 	SeparateEncoders bool          `json:"separate-encoders" help:"give each advocate an encoder of its own"`

@@ -20,6 +20,7 @@ import (
 const classes = 3
 
 var (
+	methods     = []Method{Honest, Advocacy, MultiAttention, Attention, Random, Judge, Cooperative}
 	labels      = []int{0, 1, 2, 1, 0, 0}
 	imageShape  = []int{1, 16, 16}
 	seriesShape = []int{2, 20}
@@ -201,7 +202,7 @@ const tolerance = 0.01
 
 func TestEachPartGetsTheGradientOfItsOwnLoss(t *testing.T) {
 	cases := map[string]Settings{}
-	for _, method := range []Method{Honest, Advocacy, MultiAttention, Attention, Random, Judge, Cooperative} {
+	for _, method := range methods {
 		cases[string(method)] = exactly(method)
 	}
 	variant := exactly(Advocacy)

@@ -95,6 +95,11 @@ func (t *trainer) Validate(ctx context.Context) (train.Metrics, error) {
 }
 
 func (t *trainer) Test(ctx context.Context) (train.Metrics, runfolder.Reference, error) {
+	if t.settings.Calibrate && t.validation.Len() > 0 {
+		if err := t.calibrate(ctx); err != nil {
+			return nil, runfolder.Reference{}, err
+		}
+	}
 	scores, err := t.score(ctx, t.test)
 	if err != nil {
 		return nil, runfolder.Reference{}, err
@@ -116,7 +121,8 @@ func stored(t *torch.Tensor) runfolder.Tensor {
 	return runfolder.Tensor{Shape: t.Shape(), Data: t.Floats()}
 }
 
-func (t *trainer) score(ctx context.Context, set *dataset.Set) (train.Metrics, error) {
+// predict returns the probabilities, [examples, classes].
+func (t *trainer) predict(ctx context.Context, set *dataset.Set) ([]float32, error) {
 	session, classes := t.model.Session, t.net.Config.Classes
 	probabilities := make([]float32, 0, set.Len()*classes)
 	for from := 0; from < set.Len(); from += t.settings.Batch {
@@ -132,7 +138,15 @@ func (t *trainer) score(ctx context.Context, set *dataset.Set) (train.Metrics, e
 			})
 		})
 	}
-	scores := metrics.Score(probabilities, set.Labels(), classes)
+	return probabilities, nil
+}
+
+func (t *trainer) score(ctx context.Context, set *dataset.Set) (train.Metrics, error) {
+	probabilities, err := t.predict(ctx, set)
+	if err != nil {
+		return nil, err
+	}
+	scores := metrics.Score(probabilities, set.Labels(), t.net.Config.Classes)
 	result := train.Metrics{train.Loss: scores.LogLoss, "accuracy": scores.Accuracy}
 	if scores.AUROC != nil {
 		result["auroc"], result["aupr"], result["average_precision"] = *scores.AUROC, *scores.AUPR, *scores.AveragePrecision
