@@ -9,6 +9,7 @@ package advocacy
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/moot/moot/modelzoo/nn"
 )
@@ -84,6 +85,11 @@ func (n *Net) Params() []nn.Param { return append(n.AdvocateParams(), n.JudgePar
 // AdvocateParams lists the parameters of the encoders and decoders. Those of
 // advocate i alone are named "advocate.i.…", and the shared ones "encoder.…".
 func (n *Net) AdvocateParams() []nn.Param { return n.advocates.Params() }
+
+// MapBiases lists each advocate's last bias, which sets the level of its maps.
+func (n *Net) MapBiases() []nn.Param {
+	return slices.DeleteFunc(n.AdvocateParams(), func(p nn.Param) bool { return !strings.HasSuffix(p.Name, ".out.bias") })
+}
 
 // JudgeParams lists the Judge's parameters, which are named "judge.…".
 func (n *Net) JudgeParams() []nn.Param { return n.judge.Params() }

@@ -32,9 +32,9 @@ type Gradient string
 const (
 	// Exact differentiates each advocate's own loss, which takes N passes back through the Judge.
 	Exact Gradient = "exact"
-	// OnePass, for Honest, reuses the Judge's pass: an example's class gets that example's gradient.
+	// OnePass reuses the Judge's pass for Honest: an example's class gets that example's gradient.
 	OnePass Gradient = "one-pass"
-	// Sampled, for Advocacy, lets one random advocate argue each example, with N times the weight.
+	// Sampled lets one random advocate argue each example under Advocacy, with N times the weight.
 	Sampled Gradient = "sampled"
 )
 
@@ -67,6 +67,7 @@ type Settings struct {
 	LabelSmoothing float64  `json:"label-smoothing" help:"share of the Judge's target that is spread over all classes" min:"0" max:"0.9999"`
 	AdvocateRate   float64  `json:"advocate-rate" help:"advocates' learning rate, as a multiple of the Judge's" min:"0"`
 	L1             float64  `json:"l1" help:"weight of the mean map in each of an advocate's losses" min:"0"`
+	Grounding      float64  `json:"grounding" help:"weight of the loss that makes an honest advocate's map peak on its class's evidence" min:"0"`
 	FreezeJudge    int      `json:"freeze-judge" help:"stop training the Judge after this many epochs (0: never)" min:"0"`
 
 	RefreshStatistics int  `json:"refresh-statistics" help:"measure BatchNorm's statistics afresh on this many batches before scoring" min:"0"`
@@ -91,6 +92,8 @@ func (s Settings) check(data *dataset.Data) error {
 		return fmt.Errorf("--gradient %s needs --method %s", Sampled, Advocacy)
 	case s.CrossGradient > 0 && s.Method != Honest:
 		return fmt.Errorf("--cross-gradient needs --method %s", Honest)
+	case s.Grounding > 0 && s.Method != Honest:
+		return fmt.Errorf("--grounding needs --method %s", Honest)
 	case s.Method == Judge && (s.SeparateEncoders || s.AdvocateBlocks > 0):
 		return fmt.Errorf("--method %s has no advocates for --separate-encoders or --advocate-blocks to shape", Judge)
 	case s.FreezeJudge > 0 && !s.Method.trainsAdvocates():

@@ -30,6 +30,9 @@ func NewLearner(model *train.Model, net *advocacy.Net, s Settings) *Learner {
 	if s.Method.trainsAdvocates() {
 		l.advocates = model.NewOptimizer("advocates", net.AdvocateParams(), s.Settings)
 	}
+	if s.Grounding > 0 {
+		l.darkenMaps()
+	}
 	return l
 }
 
@@ -67,10 +70,13 @@ func (l *Learner) gradients(x *torch.Tensor, labels []int, frozenJudge bool, ran
 	}
 
 	var maps *torch.Tensor // [batch, advocates, channels, sides...]
-	evidence := x
+	evidence, seen := x, x
+	if l.settings.Grounding > 0 {
+		seen = x.Leaf()
+	}
 	switch {
 	case l.advocates != nil:
-		maps = l.net.Maps(layers, x).(*torch.Tensor)
+		maps = l.net.Maps(layers, seen).(*torch.Tensor)
 		evidence = l.net.Evidence(layers, maps.Detach(), x).(*torch.Tensor).Leaf()
 	case l.settings.Method == Random:
 		session.NoGrad(func() { evidence = l.net.Evidence(layers, l.net.Maps(layers, x), x).(*torch.Tensor) })
@@ -91,6 +97,9 @@ func (l *Learner) gradients(x *torch.Tensor, labels []int, frozenJudge bool, ran
 	// Evidence is maps ⊙ x, so the same product carries a gradient back. Maps are
 	// never negative, so the L1 penalty adds a constant.
 	atMaps := l.net.Evidence(layers, atEvidence, x).(*torch.Tensor).Shift(l.penalty(len(labels)))
+	if l.settings.Grounding > 0 {
+		atMaps.AddInPlace(l.ground(v, maps, seen))
+	}
 	g.advocates = backward(maps, atMaps, l.advocates.Params...)
 	return g
 }

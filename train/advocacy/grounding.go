@@ -1,0 +1,125 @@
+//go:build libtorch
+
+package advocacy
+
+import (
+	"math"
+	"slices"
+
+	"github.com/moot/moot/modelzoo/nn"
+	"github.com/moot/moot/train/internal/torch"
+)
+
+// The Judge's loss does not say that a high map means evidence: BatchNorm makes
+// the Judge blind to a map's sign and scale, and it reads a code as well as a
+// picture. Grounding is a loss on the maps themselves, of three terms:
+//
+//	contest   −log of the true class's share of the maps' energy, Σ map²
+//	pointing  mean(map − target·log map) for the true class, least where map = target
+//	silence   the mean of each other class's map
+//
+// The target shows which values of the input cause the true class's energy.
+const (
+	contestWeight  = 0.5
+	pointingWeight = 10
+	silenceWeight  = 3
+	// mapFloor keeps the logarithms finite.
+	mapFloor = 1e-3
+	// darkBias starts sigmoid maps at 0.05. Adam would take a short run's every step to get there.
+	darkBias = -3
+)
+
+// darkenMaps sets the starting point that grounding needs.
+func (l *Learner) darkenMaps() {
+	if l.net.Config.Maps != nn.Sigmoid {
+		return
+	}
+	for _, bias := range l.net.MapBiases() {
+		l.model.Weights.Get(bias).SetFloats(slices.Repeat([]float32{darkBias}, bias.Size()))
+	}
+}
+
+// ground returns the gradient of the grounding loss at the maps, which were made
+// from the leaf x. The target counts as a constant.
+func (l *Learner) ground(v verdict, maps, x *torch.Tensor) *torch.Tensor {
+	batch := len(v.labels)
+	m := maps.Detach().Reshape(batch, v.classes, -1)
+	perAdvocate := func(cell func(b, advocate int) float64) *torch.Tensor {
+		return v.table(cell).Reshape(batch, v.classes, 1)
+	}
+	isOwn := func(b, advocate int) float64 { return indicator(advocate == v.labels[b]) }
+	own := m.Mul(perAdvocate(isOwn))
+
+	slopes := backward(maps, own.Reshape(maps.Shape()...), x)[0].Floats()
+	target := l.model.Session.Floats(causes(slopes, x.Floats(), l.net.Config.Input), batch, len(slopes)/batch)
+	pull := target.Div(own.Sum(1).Shift(mapFloor)).Reshape(batch, 1, -1)
+
+	energies, totals := m.Mul(m).Sum(2).Shift(mapFloor).Floats(), make([]float64, batch)
+	for i, energy := range energies {
+		totals[i/v.classes] += float64(energy)
+	}
+	perExample, perValue := l.settings.Grounding/float64(batch), l.settings.Grounding/float64(len(slopes))
+	gradient := m.Mul(perAdvocate(func(b, advocate int) float64 {
+		return 2 * contestWeight * perExample * (1/totals[b] - isOwn(b, advocate)/float64(energies[b*v.classes+advocate]))
+	}))
+	gradient.AddInPlace(perAdvocate(func(b, advocate int) float64 {
+		return perValue * (silenceWeight + (pointingWeight-silenceWeight)*isOwn(b, advocate))
+	}))
+	gradient.AddInPlace(pull.Mul(perAdvocate(func(b, advocate int) float64 { return -pointingWeight * perValue * isOwn(b, advocate) })))
+	return gradient.Reshape(maps.Shape()...)
+}
+
+// causes turns the slopes of a score at a batch of inputs into targets, in place:
+// |slope·(input − its channel's median)|, blurred, scaled to a peak of 1 in each
+// example, and squared to favour that peak.
+func causes(slopes, inputs []float32, shape []int) []float32 {
+	channels, width := shape[0], shape[len(shape)-1]
+	plane := width
+	if len(shape) == 3 {
+		plane *= shape[1]
+	}
+	medians, spare := channelMedians(inputs, channels, plane), make([]float32, plane)
+	for i := range len(slopes) / plane {
+		values := slopes[i*plane:][:plane]
+		for j, input := range inputs[i*plane:][:plane] {
+			values[j] = float32(math.Abs(float64(values[j] * (input - medians[i%channels]))))
+		}
+		for row := 0; row < plane; row += width {
+			addNeighbours(spare[row:][:width], values[row:][:width], 1)
+		}
+		addNeighbours(values, spare, width)
+	}
+	for example := range slices.Chunk(slopes, channels*plane) {
+		peak := slices.Max(example) + math.SmallestNonzeroFloat32
+		for j, value := range example {
+			example[j] = (value / peak) * (value / peak)
+		}
+	}
+	return slopes
+}
+
+// addNeighbours sets each of dst to the sum of src there and a step to either side.
+func addNeighbours(dst, src []float32, step int) {
+	copy(dst, src)
+	for i := step; i < len(src); i++ {
+		dst[i] += src[i-step]
+		dst[i-step] += src[i]
+	}
+}
+
+// medianStride thins the values from which a median is taken. It is prime, so it falls on every column.
+const medianStride = 53
+
+// channelMedians estimates each channel's background.
+func channelMedians(inputs []float32, channels, plane int) []float32 {
+	medians := make([]float32, channels)
+	for c := range medians {
+		var sample []float32
+		for i := 0; i < len(inputs)/channels; i += medianStride {
+			sample = append(sample, inputs[(i/plane*channels+c)*plane+i%plane])
+		}
+		slices.Sort(sample)
+		medians[c] = sample[len(sample)/2]
+	}
+	return medians
+}
