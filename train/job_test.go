@@ -143,7 +143,8 @@ func TestAnExistingRunIsNeverReplaced(t *testing.T) {
 		job, options := idle.job(bowlSettings), resuming(dir)
 		change(job, &options)
 		_, err := job.Run(t.Context(), options, io.Discard)
-		if (err == nil) != (want == "") || err != nil && !(strings.Contains(err.Error(), want) && strings.Contains(err.Error(), "--out")) {
+		explained := err != nil && strings.Contains(err.Error(), want) && strings.Contains(err.Error(), "--out")
+		if want == "" && err != nil || want != "" && !explained {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -18,8 +18,8 @@ type Augmentation struct {
 	DropChannel float64 `json:"drop-channel" help:"chance that an example's channel is set to 0" min:"0" max:"0.9"`
 }
 
-// apply changes a batch of examples of this shape in place.
-func (a Augmentation) apply(batch []float32, shape []int, random *rand.Rand) {
+// augment changes a batch of examples of this shape in place.
+func (a Augmentation) augment(batch []float32, shape []int, random *rand.Rand) {
 	channels, height, width := shape[0], 1, shape[len(shape)-1]
 	if len(shape) == 3 {
 		height = shape[1]

@@ -26,7 +26,7 @@ func TestAugmentationGivesEveryVariantAndNoOther(t *testing.T) {
 		{Augmentation{DropChannel: 0.5}, []int{2, 2}, []string{"[0 0 0 0]", "[0 0 3 4]", "[1 2 0 0]", "[1 2 3 4]"}},
 	} {
 		batch := slices.Repeat([]float32{1, 2, 3, 4}, 100)
-		c.augmentation.apply(batch, c.shape, train.Random(1, "test", 0))
+		c.augmentation.augment(batch, c.shape, train.Random(1, "test", 0))
 		seen := map[string]bool{}
 		for example := range slices.Chunk(batch, 4) {
 			seen[fmt.Sprint(example)] = true
@@ -39,7 +39,7 @@ func TestAugmentationGivesEveryVariantAndNoOther(t *testing.T) {
 
 func TestNoiseHasItsDeviation(t *testing.T) {
 	batch := make([]float32, 10_000)
-	Augmentation{Noise: 0.5}.apply(batch, []int{2, 50}, train.Random(1, "test", 0))
+	Augmentation{Noise: 0.5}.augment(batch, []int{2, 50}, train.Random(1, "test", 0))
 	variance := 0.0
 	for _, value := range batch {
 		variance += float64(value*value) / float64(len(batch))
@@ -57,7 +57,7 @@ func TestRotationAndZoomFillTheirRanges(t *testing.T) {
 	}
 	measure := func(a Augmentation, of func(across, down float64) float64) (least, most float64) {
 		batch := slices.Repeat(ramp, 500)
-		a.apply(batch, []int{1, 5, 5}, train.Random(1, "test", 0))
+		a.augment(batch, []int{1, 5, 5}, train.Random(1, "test", 0))
 		var values []float64
 		for image := range slices.Chunk(batch, 25) {
 			values = append(values, of(float64(image[13]-image[12]), float64(image[17]-image[12])))

@@ -40,7 +40,7 @@ func (t *trainer) Step(at train.Position) train.Metrics {
 		t.order, t.orderEpoch = train.Random(t.settings.Seed, "shuffle", at.Epoch).Perm(t.train.Len()), at.Epoch
 	}
 	inputs, labels := t.load(at.Batch)
-	t.settings.Augmentation.apply(inputs, t.net.Config.Input, at.Rand)
+	t.settings.augment(inputs, t.net.Config.Input, at.Rand)
 	measured := t.Learn(inputs, labels, at)
 	scored := t.validation.Len() > 0 || at.Epoch == t.settings.Epochs-1
 	if steps := t.steps(t.settings); scored && at.Batch == steps-1 && t.settings.RefreshStatistics > 0 {
