@@ -75,8 +75,9 @@ func candidateGroups(t Table, o order, rows []int) [][]int {
 			groups[last] = append(groups[last], position)
 		}
 	}
-	shuffled := make([][]int, len(groups))
-	for i, group := range sortedBy(keys) {
+	shuffled, ranking := make([][]int, len(groups)), indices(len(groups))
+	sortBy(ranking, keys)
+	for i, group := range ranking {
 		shuffled[i] = groups[group]
 	}
 	return shuffled

@@ -35,14 +35,25 @@ func newOrder(t Table) order {
 		}
 	}
 
-	o := order{rowHash: rowHash, columns: sortedBy(columnHash), classes: sortedBy(classHash)}
-	o.rows = indices(len(rowHash))
+	// A symmetric table leaves ties. Breaking them by name, and then by what follows from that, makes
+	// even its rounding errors independent of its order.
+	o := order{rowHash: rowHash, rows: indices(len(rowHash)), columns: indices(t.Columns), classes: indices(t.Classes)}
+	if t.Names != nil {
+		sortBy(o.columns, t.Names)
+	}
+	sortBy(o.columns, columnHash)
 	slices.SortFunc(o.rows, func(a, b int) int {
 		if rowHash[a] != rowHash[b] {
 			return cmp.Compare(rowHash[a], rowHash[b])
 		}
 		return cmp.Or(o.compareCells(t, a, b), cmp.Compare(classHash[t.Labels[a]], classHash[t.Labels[b]]))
 	})
+	lastRow := make([]int, t.Classes)
+	for position, row := range o.rows {
+		lastRow[t.Labels[row]] = position
+	}
+	sortBy(o.classes, lastRow)
+	sortBy(o.classes, classHash)
 	return o
 }
 
@@ -102,9 +113,7 @@ func indices(n int) []int {
 	return all
 }
 
-// sortedBy returns the indices of keys, from the least key to the greatest.
-func sortedBy[K cmp.Ordered](keys []K) []int {
-	sorted := indices(len(keys))
-	slices.SortStableFunc(sorted, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
-	return sorted
+// sortBy sorts indices by their keys, and keeps the order of ties.
+func sortBy[K cmp.Ordered](indices []int, keys []K) {
+	slices.SortStableFunc(indices, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
 }

@@ -133,6 +133,7 @@ func TestPrepareRefusesWhatItCannotFit(t *testing.T) {
 		"two classes":         func(t *Table) { t.Classes = 1 },
 		"the limit is 100":    func(t *Table) { t.Classes = MaxClasses + 1 },
 		"do not make 10 rows": func(t *Table) { t.Cells = t.Cells[1:] },
+		"1 names for 4":       func(t *Table) { t.Names = []string{"a"} },
 		"row 3 has class 9":   func(t *Table) { t.Labels[2] = 9 },
 	} {
 		table := sample(10)

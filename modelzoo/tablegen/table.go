@@ -33,6 +33,8 @@ type Table struct {
 	// Sources names, for each column, the user's column that it encodes. The levels of one category
 	// share a source.
 	Sources []int
+	// Names may name the columns. They only order those that their cells cannot tell apart.
+	Names []string
 	// Labels holds each row's class, from 0 to Classes-1. A class may have no rows.
 	Labels  []int
 	Classes int
@@ -66,6 +68,8 @@ func (t Table) check() error {
 	case len(t.Cells) != len(t.Labels)*t.Columns || len(t.Sources) != t.Columns:
 		return fmt.Errorf("%d cells and %d sources do not make %d rows of %d columns",
 			len(t.Cells), len(t.Sources), len(t.Labels), t.Columns)
+	case t.Names != nil && len(t.Names) != t.Columns:
+		return fmt.Errorf("there are %d names for %d columns", len(t.Names), t.Columns)
 	}
 	for row, label := range t.Labels {
 		if label < 0 || label >= t.Classes {

@@ -38,12 +38,15 @@ func reordered(t tablegen.Table, rows, columns, classes []int) tablegen.Table {
 	})
 	for to, from := range columns {
 		out.Sources[to] = 100 - t.Sources[from]
+		if t.Names != nil {
+			out.Names = append(out.Names, t.Names[from])
+		}
 	}
 	return out
 }
 
 func TestOrderDoesNotMatter(t *testing.T) {
-	// In a table of every combination, columns and classes can be told apart by nothing but their order.
+	// In a table of every combination, columns and classes can be told apart by nothing but their names.
 	balance := tableOf(625, 3, func(i int) ([]float32, int) {
 		a, b, c, d := 1+i%5, 1+i/5%5, 1+i/25%5, 1+i/125
 		return []float32{float32(a), float32(b), float32(c), float32(d)}, classOf(a*b >= c*d) + classOf(a*b > c*d)
@@ -54,7 +57,8 @@ func TestOrderDoesNotMatter(t *testing.T) {
 		}
 		return cells, classOf(cells[0]+cells[1]+cells[2] > 1 != (cells[3] == cells[4]))
 	})
-	cases := map[string][2]tablegen.Table{"balance": {balance, balance}, "votes": {votes, votes}}
+	balance.Names = []string{"left weight", "left distance", "right weight", "right distance"}
+	cases := map[string][2]tablegen.Table{"balance": {balance, balance}, "votes, unnamed": {votes, votes}}
 	for seed, rows := range []int{3, 20, 60, 300, 9000} {
 		task := syntheticTask(uint64(seed), rows)
 		cases[fmt.Sprint(rows, " rows")] = [2]tablegen.Table{task.InHand, task.Oracle}
@@ -71,9 +75,11 @@ func TestOrderDoesNotMatter(t *testing.T) {
 					got[testRows[i]*test.Classes+class] = row[place]
 				}
 			}
-			d := greatestDifference(got, want)
-			t.Logf("%s, linear %t: %.1g", name, linear, d)
-			if !(d < 1e-4) {
+			tolerance := 0.0
+			if name == "votes, unnamed" {
+				tolerance = 1e-4
+			}
+			if d := greatestDifference(got, want); !(d <= tolerance) {
 				t.Errorf("%s, linear %t: reordering moved a probability by %g", name, linear, d)
 			}
 		}
@@ -88,7 +94,9 @@ func awkwardTable(t *rapid.T) tablegen.Table {
 		func(int, int) float32 { return float32(rng.NormFloat64()) },
 		func(int, int) float32 { return float32(math.Exp(10 * rng.NormFloat64())) },
 		func(int, int) float32 { return float32(classOf(rng.IntN(300) == 0)) },
-		func(int, int) float32 { return []float32{-tablegen.MaxCell, tablegen.MaxCell, infinity, 0}[rng.IntN(4)] },
+		func(int, int) float32 {
+			return []float32{-tablegen.MaxCell, tablegen.MaxCell, infinity, 0}[rng.IntN(4)]
+		},
 		func(int, int) float32 { return float32(rng.IntN(3)) * math.SmallestNonzeroFloat32 },
 		func(int, int) float32 { return 1<<24 + float32(2*classOf(rng.IntN(100) == 0)) },
 		func(int, int) float32 { return []float32{nan, nan, nan, 1}[rng.IntN(4)] },
