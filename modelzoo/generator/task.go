@@ -111,7 +111,7 @@ func (t Task) Oracle() []Point {
 }
 
 // ExpectedAccuracy returns, in closed form, what b.Accuracy(t.Oracle()) tends to
-// as the oracle set grows. It costs about as much as labelling twenty points.
+// as the oracle set grows.
 func (t Task) ExpectedAccuracy(b Boundary) float64 { return t.population.oracleAccuracy(b) }
 
 // Bayes returns the best boundary, found from the true class distributions.
