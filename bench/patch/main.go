@@ -1,8 +1,8 @@
 // Command patch asks whether maps find evidence whose place is known. Each image
 // holds one small patch that gives its class, at a random place among decoys.
 //
-//	go run ./bench/patch write data/patch
-//	moot train advocacy --data data/patch --out runs/patch
+//	go run ./bench/patch write runs/patch-data
+//	moot train advocacy --data runs/patch-data --out runs/patch
 //	moot export runs/patch -o models/patch.onnx
 //	go run ./bench/patch score models/patch.onnx
 package main

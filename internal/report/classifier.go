@@ -52,6 +52,9 @@ func (p *page) addClassifier(ctx context.Context, file []byte, source string, lo
 	if err != nil {
 		return err
 	}
+	if len(probabilities) != test.Len()*net.Classes {
+		return fmt.Errorf("the run is damaged: its network does not have its %d labels", net.Classes)
+	}
 	var verdicts []verdict
 	for row := range slices.Chunk(probabilities, net.Classes) {
 		predicted := metrics.Predicted(row)
