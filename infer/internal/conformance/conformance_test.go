@@ -25,18 +25,6 @@ const (
 	absoluteTolerance = 1e-7
 )
 
-// noisy gives a wider absolute tolerance to cases whose expected values hold more rounding error
-// than the usual one allows: these expect 1.9e-7 where the exact answer is 0.
-var noisy = map[string]float64{"test_dft_inverse": 1e-6, "test_dft_inverse_opset19": 1e-6}
-
-// refusedAtRun lists the cases whose unsupported feature only shows in the values of an input.
-// With align_corners and a scale that gives a fractional length, these cases expect one result and
-// ONNX Runtime and PyTorch give another, so the engine gives neither.
-var refusedAtRun = []string{
-	"test_resize_downsample_scales_cubic_align_corners",
-	"test_resize_downsample_scales_linear_align_corners",
-}
-
 // TestNodeCases demands that each case gives the right answer or is refused as unsupported at load.
 func TestNodeCases(t *testing.T) {
 	root := os.Getenv("MOOT_ONNX_TESTS")
@@ -51,7 +39,7 @@ func TestNodeCases(t *testing.T) {
 	for _, file := range files {
 		name := filepath.Base(filepath.Dir(file))
 		model, err := infer.Load(file)
-		mayRefuse := err != nil || slices.Contains(refusedAtRun, name)
+		mayRefuse := err != nil
 		if err == nil {
 			err = check(t, file, model)
 		}
@@ -76,8 +64,7 @@ func check(t *testing.T, path string, model *infer.Model) error {
 		t.Fatalf("%s has no data: %v", path, err)
 	}
 	for _, set := range sets {
-		tolerance := max(noisy[filepath.Base(filepath.Dir(path))], absoluteTolerance)
-		c := testCase{t, tolerance, read(t, path, onnx.Decode), readTensors(t, set, "input"), readTensors(t, set, "output")}
+		c := testCase{t, read(t, path, onnx.Decode), readTensors(t, set, "input"), readTensors(t, set, "output")}
 		if err := c.check(model); err != nil {
 			return err
 		}
@@ -87,7 +74,6 @@ func check(t *testing.T, path string, model *infer.Model) error {
 
 type testCase struct {
 	t            *testing.T
-	tolerance    float64
 	file         *onnx.Model
 	inputs, want []*onnx.Tensor
 }
@@ -146,7 +132,7 @@ func (c testCase) run(model *infer.Model) (string, error) {
 	}
 	text := ""
 	for i, info := range model.Outputs() {
-		if err := c.compare(outputs[info.Name], convert(c.t, c.want[i])); err != nil {
+		if err := compare(outputs[info.Name], convert(c.t, c.want[i])); err != nil {
 			return "", fmt.Errorf("output %s: %w", info.Name, err)
 		}
 		text += fmt.Sprint(outputs[info.Name].Data())
@@ -154,25 +140,25 @@ func (c testCase) run(model *infer.Model) (string, error) {
 	return text, nil
 }
 
-func (c testCase) compare(got, want infer.Tensor) error {
+func compare(got, want infer.Tensor) error {
 	if got.Type() != want.Type() || !slices.Equal(got.Shape(), want.Shape()) {
 		return fmt.Errorf("got %v, want %v", got, want)
 	}
 	gotData, wantData := reflect.ValueOf(got.Data()), reflect.ValueOf(want.Data())
 	for i := range wantData.Len() {
 		g, w := gotData.Index(i), wantData.Index(i)
-		if !g.Equal(w) && (!g.CanFloat() || !c.near(g.Float(), w.Float())) {
+		if !g.Equal(w) && (!g.CanFloat() || !near(g.Float(), w.Float())) {
 			return fmt.Errorf("element %d is %v, want %v", i, g, w)
 		}
 	}
 	return nil
 }
 
-func (c testCase) near(got, want float64) bool {
+func near(got, want float64) bool {
 	if math.IsNaN(want) {
 		return math.IsNaN(got)
 	}
-	return !math.IsInf(want, 0) && math.Abs(got-want) <= c.tolerance+relativeTolerance*math.Abs(want)
+	return !math.IsInf(want, 0) && math.Abs(got-want) <= absoluteTolerance+relativeTolerance*math.Abs(want)
 }
 
 func read[T any](t *testing.T, path string, decode func([]byte) (T, error)) T {

@@ -50,20 +50,22 @@ func winogradPays(w Window) bool {
 
 // packWinograd writes [panel][point][input channel][width].
 func (c Conv) packWinograd(packed, weights []float32) {
-	byTap, width := Aligned(c.directLen()), c.directWidth()
-	c.packDirect(byTap, weights)
-	zeros, size := make([]float32, width), c.In*width
+	width := c.directWidth()
+	outStride, inStride := c.WeightStrides()
+	byTap, zeros := Aligned(9*width), make([]float32, width)
 	var rows [points]row
 	for p := range rows {
-		rows[p] = row{a: int32(9 * p), c: int32(p * size)}
+		rows[p] = row{a: int32(9 * p), c: int32(p * c.In * width)}
 	}
 	var steps [9]step
 	for tap := range steps {
-		steps[tap] = step{int32(tap), int32(c.forwardTap(tap) * size)}
+		steps[tap] = step{int32(tap), int32(c.forwardTap(tap) * width)}
 	}
-	for panel := range ceilDiv(c.Out, width) {
-		for n := 0; n < size; n += width {
-			o := operands{c: &packed[panel*points*size+n], a: &winogradWeights[0], b: &byTap[panel*9*size+n], start: &zeros[0]}
+	for n := 0; n < c.Out; n += width {
+		clear(byTap)
+		for i := range c.In {
+			c.set.transposeStrided(byTap, weights[n*outStride+i*inStride:], width, outStride, min(width, c.Out-n), 9)
+			o := operands{c: &packed[n*points*c.In+i*width], a: &winogradWeights[0], b: &byTap[0], start: &zeros[0]}
 			c.set.runTiles(c.set.product, &o, rows[:], steps[:], width)
 		}
 	}

@@ -146,7 +146,7 @@ func (c *convolution) plan(p *Plan) Kernel {
 		y = c.runPlain(p, shape, w, call, bias)
 	}
 	if c.pool && (call.layer == nil || !call.layer.Pooled) {
-		y = pooling{sliding: sliding{kernel: []int{2, 2}, strides: []int{2, 2}}}.maximum(p, y)
+		y = pooling{sliding: sliding{kernel: []int{2, 2}, strides: []int{2, 2}, overhangs: true}}.maximum(p, y)
 	}
 	return p.Return(p.inLayout(y, c.outputLast))
 }

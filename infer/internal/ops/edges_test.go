@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/moot/moot/infer"
+	"github.com/moot/moot/infer/internal/testmodel"
+	"github.com/moot/moot/internal/onnx"
 )
 
 var nan, inf = math.NaN(), math.Inf(1)
@@ -95,7 +97,6 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		"axis 1 is given twice":    op("ReduceSum", nil, x, ints(1, -1)),
 		"sequence length 3":        op("RNN", nil, noise(2, 1, 1), noise(1, 1, 1), noise(1, 1, 1), none, ints(3)),
 		"cannot read equation":     op("Einsum", attrs{"equation": "i.j"}, x),
-		"give Resize sizes":        op("Resize", attrs{"coordinate_transformation_mode": "align_corners"}, x, none, floats(1, 0.5)),
 		"WithMaxMemory":            op("Expand", nil, x, ints(1<<20, 1<<20, 1, 1)),
 		"must have length 1 or 2":  op("DFT", nil, x),
 	} {
@@ -114,11 +115,40 @@ func TestPartialSupportIsRefusedAtLoad(t *testing.T) {
 		"Dropout with training_mode":            op("Dropout", nil, x, scalar(0.5), scalar(1).as(infer.Bool)),
 		"BatchNormalization with training_mode": op("BatchNormalization", attrs{"training_mode": 1}, x, one, one, one, one),
 		"BatchNormalization with output 1":      op("BatchNormalization", nil, x, one, one, one, one).inOpset(9).giving(2),
+		"DFT with a two-sided inverse":          op("DFT", attrs{"inverse": 1}, x),
+		"MaxUnpool with input 2":                op("MaxUnpool", attrs{"kernel_shape": []int{1}}, x, x.as(infer.Int64), ints(1, 1, 1)),
 		"Relu with attribute alpha":             op("Relu", attrs{"alpha": 0.1}, x),
 	} {
 		_, _, err := n.load(1)
 		if unsupported, ok := errors.AsType[*infer.UnsupportedError](err); !ok || !slices.Contains(unsupported.Features, want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestAlignedCorners(t *testing.T) {
+	resize := func(scale float64) node {
+		a := attrs{"mode": "linear", "coordinate_transformation_mode": "align_corners"}
+		return op("Resize", a, floats(0, 1, 2, 3, 4, 5, 6), array{}, floats(scale))
+	}
+	if got, err := resize(0.5).run(1); err != nil || !slices.Equal(got[0].data, []float64{0, 3, 6}) {
+		t.Errorf("got %v, %v; want ONNX Runtime's 0, 3, 6", got, err)
+	}
+	for firstConstant, scale := range map[int]float64{1: 0.6, 3: 2} {
+		if _, _, err := resize(scale).load(firstConstant); !errors.Is(err, errors.ErrUnsupported) {
+			t.Errorf("a scale of %v, with constants from input %d on, loads with %v", scale, firstConstant, err)
+		}
+	}
+}
+
+// Exporters spell constants as nodes, which are only folded after the model has been checked.
+func TestAConstantMayBeComputed(t *testing.T) {
+	n := testmodel.New()
+	training := n.Op("Cast", attrs{"to": int(infer.Bool)}, n.Op("Constant", attrs{"value_int": 0}))
+	y := n.Do("Dropout", n.Input("x", onnx.Float32, 3), n.Scalar(0.5), training)
+	scales := n.Op("Constant", attrs{"value_floats": []float32{2}})
+	y = n.Op("Resize", attrs{"coordinate_transformation_mode": "align_corners"}, y, "", scales)
+	if _, err := infer.Parse(n.Bytes(y)); err != nil {
+		t.Error(err)
 	}
 }

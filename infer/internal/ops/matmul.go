@@ -16,7 +16,8 @@ func init() {
 
 // A multiplier multiplies by a node's second input, a matrix or a stack of them.
 type multiplier struct {
-	transposed bool // each matrix is N×K
+	transposed     bool // each matrix is N×K
+	constantAddend bool // input 2 is a constant of the model
 
 	// Set if the input is a float32 constant.
 	matMul    *kernel.MatMul
@@ -29,6 +30,7 @@ func (n *Node) multiplier(transposed bool) *multiplier {
 	n.Optional(2, Only(t))
 	n.Outputs(t)
 	m := &multiplier{transposed: transposed}
+	_, m.constantAddend = n.Const(2)
 	if b, constant := n.Const(1); constant && t == tensor.Float32 && len(b.Shape) > 0 && b.Len() > 0 {
 		n.Prepare(func() {
 			stack, k, columns := m.dims(b.Shape)
@@ -151,7 +153,7 @@ func (m *multiplier) multiply(p *Plan, a, addend *Operand, clamp kernel.Clamp) *
 	}
 	// Only a constant row goes in as the bias: an addend that follows the batch
 	// must not be summed in another order when the batch is one row.
-	if addend != nil && (addend.Len() != n || len(addend.Shape) > 1 && (!addend.Known || addend.Shape[len(addend.Shape)-1] != n)) {
+	if addend != nil && (addend.Len() != n || len(addend.Shape) > 1 && (!m.constantAddend || addend.Shape[len(addend.Shape)-1] != n)) {
 		return p.finish(m.runKernel(p, s, shape, a, nil, kernel.NoClamp), addend, clamp)
 	}
 	return m.runKernel(p, s, shape, a, addend, clamp)

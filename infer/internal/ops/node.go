@@ -115,6 +115,15 @@ func (n *Node) Outputs(types ...tensor.Type) {
 // work may run at the same time.
 func (n *Node) Prepare(work func()) { n.op.prepare = append(n.op.prepare, work) }
 
+// requireConstant refuses the feature at load unless input i is a constant that passes the test.
+// Nodes may yet be folded into that constant, so it waits for the passes.
+func (n *Node) requireConstant(i int, feature string, test func(tensor.Tensor) bool) {
+	if t, constant := n.Const(i); !constant || !test(t) {
+		refusal := &graph.UnsupportedError{Features: []string{n.node.Op + " with " + feature}}
+		n.Prepare(func() { Abort(refusal) })
+	}
+}
+
 // Has reports whether the attribute is present, without counting as reading it.
 func (n *Node) Has(name string) bool { return n.node.Attrs[name] != nil }
 

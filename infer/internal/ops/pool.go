@@ -182,26 +182,20 @@ func pixelIndex(w kernel.Window, pixel int, columnMajor bool) int {
 	return index
 }
 
-// buildMaxUnpool scatters into the shape that pooling would have come from. As
-// in ONNX's reference, output_shape then pads that at the end.
+// buildMaxUnpool scatters into the shape that pooling would have come from. It does not take
+// output_shape, since ONNX's tests and ONNX Runtime then read the indices in different ways.
 func buildMaxUnpool(n *Node) Planner {
 	pool := n.pooling()
 	pool.transposed = true
 	n.Outputs(n.Input(0, Floats))
 	n.Input(1, Only(tensor.Int64))
-	n.Optional(2, Only(tensor.Int64))
 	return func(p *Plan) Kernel {
 		x := p.images(0, false)
 		batch, channels, pixels := x.dims()
 		p.requireShape(1, x.Shape...)
 		shape := imageShape(batch, channels, outputPixels(pool.window(p, pixels, pool.kernel)), false)
 		zeros := p.do("Expand", p.number(x.Type, 0), list(p.count(shape)))
-		y := p.Reshape(p.do("ScatterElements", zeros, p.Reshape(p.In[1], x.Len()), p.Reshape(x.Operand, x.Len())), shape...)
-		for axis, size := range p.perAxis("output_shape", p.Ints(2), len(shape), 0) {
-			if p.Has(2) && size != shape[axis] {
-				y = p.padAfter(y, axis, size, 0)
-			}
-		}
-		return p.Return(y)
+		y := p.do("ScatterElements", zeros, p.Reshape(p.In[1], x.Len()), p.Reshape(x.Operand, x.Len()))
+		return p.Return(p.Reshape(y, shape...))
 	}
 }

@@ -294,6 +294,12 @@ func TestDFT(t *testing.T) {
 			})
 		})
 		op("DFT", nil, x).check(t, spectrum)
-		op("DFT", attrs{"inverse": 1}, spectrum).check(t, x)
+
+		signal := drawNoise(t, 2, n, 1)
+		half, err := op("DFT", attrs{"onesided": 1}, signal).run(1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		op("DFT", attrs{"onesided": 1, "inverse": 1}, half[0], integer(n)).check(t, signal)
 	})
 }

@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -75,7 +73,9 @@ func buildResize(n *Node) Planner {
 	r.antialias, r.excludeOutside = n.Bool("antialias", false), n.Bool("exclude_outside", false)
 	given, policy := n.Ints("axes"), n.Choice("keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller")
 	n.Optional(1, Floats)
-	n.Optional(2, Only(tensor.Float32))
+	if n.Optional(2, Only(tensor.Float32)) && r.transformation == "align_corners" {
+		n.requireConstant(2, "align_corners and scales other than constants k or 1/k (export it with sizes)", wholeRatios)
+	}
 	n.Optional(3, Indices)
 	return func(p *Plan) Kernel {
 		axes := unresized(p.Shape(0))
@@ -98,6 +98,15 @@ func buildResize(n *Node) Planner {
 	}
 }
 
+// wholeRatios reports whether every scale is a whole number or the reciprocal of one. With the others, most
+// lengths come out fractional, and ONNX's tests align corners to those where ONNX Runtime and PyTorch round down first.
+func wholeRatios(scales tensor.Tensor) bool {
+	return !slices.ContainsFunc(scales.Floats(), func(scale float64) bool {
+		ratio := max(scale, 1/scale)
+		return math.Abs(ratio-math.Round(ratio)) > 1e-4
+	})
+}
+
 func unresized(shape []int) []resizedAxis {
 	axes := make([]resizedAxis, len(shape))
 	for i, n := range shape {
@@ -116,11 +125,6 @@ func (r *resizer) byScales(p *Plan, axes []resizedAxis, chosen []int, scales []f
 		length := float32(scale * float32(a.from))
 		p.Require(scale > 0 && length < math.MaxInt32, "cannot scale an axis of length %d by %v", a.from, scale)
 		a.to, a.scale = int(length), scale
-		if r.transformation == "align_corners" && length-float32(a.to) > 1e-3 {
-			// ONNX's tests align to the fractional length; ONNX Runtime and PyTorch, to the whole one.
-			Abort(fmt.Errorf("%w: align_corners has no agreed meaning for the fractional length %v; give Resize sizes, not scales",
-				errors.ErrUnsupported, length))
-		}
 	}
 }
 

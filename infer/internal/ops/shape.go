@@ -126,9 +126,7 @@ func buildDropout(n *Node) Planner {
 	n.Ignore("ratio", "seed")
 	n.Optional(1, Floats)
 	if n.Optional(2, Only(tensor.Bool)) {
-		if training, ok := n.Const(2); !ok || slices.Contains(training.Ints(), 1) {
-			n.Unsupported("training_mode")
-		}
+		n.requireConstant(2, "training_mode", func(training tensor.Tensor) bool { return !slices.Contains(training.Ints(), 1) })
 	}
 	if !n.Wants(1) {
 		return func(p *Plan) Kernel { return p.Return(p.In[0]) }

@@ -106,6 +106,9 @@ var rewrites = []rewrite{
 		y := n.Conv(n.Do("Pad", x, n.Ints(0, 0, 1, 1, 0, 0, 1, 1)), 16, 20, nil, 3, 3)
 		return n.Pool("MaxPool", n.Do("Relu", n.Do("Mul", n.BatchNorm(y, 20), n.Weights(1, 20, 1, 1))), 2, 2)
 	}},
+	{name: "a pool that overhangs its image", want: "Conv+MaxPool", build: func(n *testmodel.Net, x string) string {
+		return n.Pool("MaxPool", n.Conv(x, 16, 20, nil, 8, 3), 2, 2)
+	}},
 	{name: "residual", want: "Conv+Relu, Conv+Add+Relu, Transpose", build: func(n *testmodel.Net, x string) string {
 		y := n.Do("Relu", same(n, x, 16, 16))
 		return n.Do("Relu", n.Do("Add", y, same(n, y, 16, 16)))

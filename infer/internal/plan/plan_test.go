@@ -239,3 +239,32 @@ func TestEveryNaNBecomesTheSame(t *testing.T) {
 		}
 	}
 }
+
+// The branches have no nodes, so only the condition shows that the whole and a slice differ.
+func TestABranchChosenByTheBatchSizeIsNotSliced(t *testing.T) {
+	defer plan.SliceEverything(1)()
+	n := testmodel.New()
+	x := n.Input("x", onnx.Float32, "batch", 40)
+	branch := func(op string) *onnx.Graph {
+		return &onnx.Graph{Outputs: []onnx.ValueInfo{{Name: n.Do(op, x)}}}
+	}
+	many := n.Do("Greater", n.Do("Size", x), build.Const(n.Graph, []int64{40}))
+	y := n.Do("Sin", n.Op("If", testmodel.Attrs{"then_branch": branch("Neg"), "else_branch": branch("Abs")}, many))
+	outputs, _ := run(t, compile(t, testmodel.Graph(n.Bytes(y, n.Do("Sin", n.Do("Neg", x)))), 1), 2, noise(4, 40))
+	if !identical(outputs[0], outputs[1]) {
+		t.Error("the slices took the other branch")
+	}
+}
+
+// An addend with a row for each example is known at plan time here, and looks like a bias when there is one example.
+func TestAnAddendIsNoBiasAtBatchOne(t *testing.T) {
+	n := testmodel.New()
+	x := n.Input("x", onnx.Float32, "batch", 40)
+	addend := n.Do("Expand", n.Weights(1, 1, 40), n.Do("Shape", x))
+	p := compile(t, testmodel.Graph(n.Bytes(n.Do("Gemm", x, n.Weights(1, 40, 40), addend))), 1)
+	one, _ := run(t, p, 1, noise(1, 40))
+	two, _ := run(t, p, 1, noise(2, 40))
+	if !bytes.HasPrefix(two[0].Bytes, one[0].Bytes) {
+		t.Error("a row's bits depend on the batch size")
+	}
+}

@@ -69,10 +69,13 @@ var shapeInput = map[string]int{"Reshape": 1, "Expand": 1, "Resize": 3}
 
 func (r rowProof) preserves(n *graph.Node) bool {
 	computed := func(v *graph.Value) bool { return v != nil && !r.whole.operand(v).Known }
-	if n.Op != "If" && len(n.Subgraphs()) > 0 {
+	if n.Op == "If" {
+		return r.axis(n.In[0]) == shared // and the nodes of the branch taken are looked at in their turn
+	}
+	if len(n.Subgraphs()) > 0 {
 		return false // a trace keeps only the last iteration of a loop
 	}
-	if n.Op == "If" || !slices.ContainsFunc(n.Out, computed) {
+	if !slices.ContainsFunc(n.Out, computed) {
 		return true // nothing is computed here, and axis compares the results where they are used
 	}
 	var withRows []int
