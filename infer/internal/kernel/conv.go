@@ -115,7 +115,7 @@ func (c Conv) packedLens() (weights, bias int) {
 	weights, bias = c.directLen(), c.Groups*c.Out
 	switch c.Method {
 	case depthwise:
-		weights = roundUp(c.Groups, c.depthwiseWidth()) * c.taps()
+		weights = c.depthwiseWidth() * c.taps()
 	case planar:
 		weights, bias = c.Groups*c.Out*c.In*c.taps(), bias*planarBlock
 	case winograd:
@@ -219,16 +219,19 @@ func (c Conv) planDirect(p Problem) *Layer {
 	return s.plan(p)
 }
 
-func (c Conv) depthwiseWidth() int { return c.set.panelWidth(c.set.depthwise, c.Groups) }
+// depthwiseWidth is the channels in whole vectors.
+func (c Conv) depthwiseWidth() int { return roundUp(c.Groups, c.set.lanes) }
 
-// packDepthwise writes [panel][tap][width].
+// packDepthwise writes [tap][width].
 func (c Conv) packDepthwise(packed, weights []float32) {
-	taps, width := c.taps(), c.depthwiseWidth()
-	for n := 0; n < c.Groups; n += width {
-		c.set.transposeStrided(packed[n*taps:], weights[n*taps:], width, taps, min(width, c.Groups-n), taps)
-	}
+	c.set.transposeStrided(packed, weights, c.depthwiseWidth(), c.taps(), c.Groups, c.taps())
 }
 
 func (c Conv) planDepthwise(p Problem) *Layer {
-	return c.set.laneSlider(c.set.depthwise, "depthwise", c.Groups, c.taps()).plan(p)
+	s := c.set.laneSlider(c.set.depthwise, "depthwise", c.Groups)
+	s.width, s.takesStrips = c.depthwiseWidth(), true
+	for i := range s.panels {
+		s.panels[i].b = s.panels[i].c
+	}
+	return s.plan(p)
 }

@@ -175,6 +175,16 @@ func TestDepthwiseConv(t *testing.T) {
 	})
 }
 
+func TestDepthwiseStrips(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rank := rapid.IntRange(1, 2).Draw(t, "rank")
+		s := drawGeometry(t, rank, 2)
+		s.Kernel[rank-1], s.Stride[rank-1], s.Dilation[rank-1] = rapid.IntRange(3, 6).Draw(t, "taps"), 1, 1
+		s.Groups, s.In, s.Out = max(channelCounts.Draw(t, "groups"), 8), 1, 1
+		checkConv(t, s, []int{400, 30}[rank-1], "depthwise")
+	})
+}
+
 func TestPlanarConv(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rank := rapid.IntRange(1, 2).Draw(t, "rank")

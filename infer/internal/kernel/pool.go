@@ -9,7 +9,7 @@ import (
 // and -Inf over padding alone. Like Conv.Plan, it may return nil.
 func PlanMaxPool(channels int, p Problem) *Layer {
 	set := poolingSet(channels, p.Window)
-	s := set.laneSlider(set.maximum, "maximum", channels, 0)
+	s := set.laneSlider(set.maximum, "maximum", channels)
 	s.filter = &Filter{weights: []float32{0}, bias: slices.Repeat([]float32{float32(math.Inf(-1))}, max(channels, s.width))}
 	s.weight = func([]Reach) int { return 0 }
 	return s.plan(p)
@@ -19,7 +19,7 @@ func PlanMaxPool(channels int, p Problem) *Layer {
 // whose weights are the reciprocal of the Divisor. Like Conv.Plan, it may return nil.
 func PlanAveragePool(channels int, countPadding bool, p Problem) *Layer {
 	set := poolingSet(channels, p.Window)
-	s := set.laneSlider(set.depthwise, "average", channels, 0)
+	s := set.laneSlider(set.depthwise, "average", channels)
 	s.filter = &Filter{bias: make([]float32, max(channels, s.width))}
 	offsets := map[int]int{}
 	s.weight = func(reaches []Reach) int {

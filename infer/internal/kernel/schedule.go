@@ -83,9 +83,9 @@ func (sc *schedule) bands(count int) []band {
 		origin := outer.Reach(first).Input * inInner
 		b := band{in: origin * sc.pixelStride, out: first * outInner * sc.outChannels}
 		if outer.repeats(first, height) {
-			b.passes = bands[len(bands)-1].passes
+			b.passes, b.strips = bands[len(bands)-1].passes, bands[len(bands)-1].strips
 		} else {
-			b.passes = sc.passes(first, min(height, outer.Out-first)*outInner, origin)
+			b.passes, b.strips = sc.cutStrips(sc.passes(first, min(height, outer.Out-first)*outInner, origin))
 		}
 		bands = append(bands, b)
 	}
@@ -111,7 +111,7 @@ func (sc *schedule) passes(first, pixels, origin int) []pass {
 		i, seen := passOf[class]
 		if !seen {
 			i, passOf[class] = len(passes), len(passes)
-			passes = append(passes, pass{steps: sc.classSteps(class, input, reaches)})
+			passes = append(passes, pass{steps: sc.classSteps(class, input, reaches), innerTaps: reaches[len(reaches)-1].Count})
 		}
 		passes[i].rows = append(passes[i].rows, sc.row(pixel, input-origin, false))
 	}
@@ -125,18 +125,23 @@ func (sc *schedule) passes(first, pixels, origin int) []pass {
 	return passes
 }
 
+// neighbours counts the first rows that lie end to end in both the input and the output.
+func (sc *schedule) neighbours(rows []row) int {
+	n, channels := 1, int32(sc.outChannels)
+	for n < len(rows) && rows[n] == (row{a: rows[n-1].a + channels, c: rows[n-1].c + channels}) {
+		n++
+	}
+	return n
+}
+
 // joinNeighbours fills the vectors of a pooling that has few channels. Where n
 // pixels lie end to end in both the input and the output, one row takes them all.
 func (sc *schedule) joinNeighbours(passes []pass, n int) []pass {
 	var joined []pass
-	channels := int32(sc.outChannels)
 	for _, p := range passes {
 		byLength := make([][]row, n)
 		for rest := p.rows; len(rest) > 0; {
-			run := 1
-			for run < min(n, len(rest)) && rest[run] == (row{a: rest[run-1].a + channels, c: rest[run-1].c + channels}) {
-				run++
-			}
+			run := sc.neighbours(rest[:min(n, len(rest))])
 			byLength[run-1], rest = append(byLength[run-1], rest[0]), rest[run:]
 		}
 		for more, rows := range byLength {

@@ -18,20 +18,22 @@ type slider struct {
 	// Pooling has a filter of its own, and one weight for all taps of a pixel.
 	filter *Filter
 	weight func([]Reach) (offset int)
+	// A depthwise convolution may take neighbouring pixels in strips.
+	takesStrips bool
 }
 
 // A panel is a range of output channels, with its offsets in the input, the weights and the output.
 type panel struct{ a, b, c, width int }
 
-// laneSlider is a slider whose channels do not mix, with taps weights for each.
-func (s *set) laneSlider(family tileFamily, method string, channels, taps int) *slider {
+// laneSlider is a slider whose channels do not mix. Its panels all have the same weights.
+func (s *set) laneSlider(family tileFamily, method string, channels int) *slider {
 	width := s.panelWidth(family, channels)
 	lanes := &slider{
 		set: s, family: family, method: method, inputLast: true,
 		inChannels: channels, outChannels: channels, depth: 1, width: width,
 	}
 	for n := 0; n < channels; n += width {
-		lanes.panels = append(lanes.panels, panel{a: n, b: n * taps, c: n, width: min(width, channels-n)})
+		lanes.panels = append(lanes.panels, panel{a: n, c: n, width: min(width, channels-n)})
 	}
 	return lanes
 }
@@ -49,15 +51,17 @@ func (s *slider) inputStrides(w Window) (channel, pixel int) {
 type band struct {
 	in, out int // offsets of the passes' origins
 	passes  []pass
+	strips  []stripPass
 }
 
 // A pass is one run of the tile kernel.
 type pass struct {
-	rows    []row
-	steps   []step
-	resumes bool // starts from the output, not the bias
-	pauses  bool // leaves the sums for a later pass to finish
-	joined  int  // the pixels in each row beyond the first
+	rows      []row
+	steps     []step
+	resumes   bool // starts from the output, not the bias
+	pauses    bool // leaves the sums for a later pass to finish
+	joined    int  // the pixels in each row beyond the first
+	innerTaps int  // the taps along the innermost axis, if all rows have the same
 }
 
 const (
@@ -77,7 +81,7 @@ func (s *slider) plan(p Problem) *Layer {
 		return nil
 	}
 	inPixels, outPixels, taps := w.Sizes()
-	weights := taps * s.depth * len(s.panels) * s.width
+	weights := taps * s.depth * len(s.panels) * roundUp(s.panels[0].width, s.set.lanes)
 	// With few pixels a layer is bound by reading its weights, and takes as long as with eight.
 	work := weights * max(w.Products()/taps, 8)
 	if s.depth == 1 {
@@ -125,5 +129,9 @@ func (s *slider) runBand(b *band, panels []panel, image *Images, clamp Clamp) {
 			}
 			s.set.runTiles(s.family, &o, pass.rows, pass.steps, panel.width*(1+pass.joined))
 		}
+	}
+	for i := range b.strips {
+		last := panels[len(panels)-1]
+		b.strips[i].run(image, b, panels[0].c, last.c+last.width, s.outChannels, clamp)
 	}
 }

@@ -135,6 +135,16 @@ type routines struct {
 	// src by srcStep, for count blocks in all.
 	transpose func(dst, src *float32, dstStride, srcStride, rows, columns, dstStep, srcStep, count int)
 
+	// strip3 is depthwise on n columns, for the 8 pixels from each of count rows on. Pixels are
+	// stride apart in a and in c, and so are the a of each 3 steps, of which there are depth groups.
+	// That lets it load a pixel once for all the sums that take it.
+	strip3 func(c, a, b, start, residual *float32, rows, steps *int32, count, depth, n, stride, finish int, low, high float32)
+
+	// strip5 is depthwise on n columns, for the 8 pixels from each of count rows on. Pixels are
+	// stride apart in a and in c, and so are the a of each 5 steps, of which there are depth groups.
+	// That lets it load a pixel once for all the sums that take it.
+	strip5 func(c, a, b, start, residual *float32, rows, steps *int32, count, depth, n, stride, finish int, low, high float32)
+
 	// product is a matrix product whose rows and inner index are tables of offsets,
 	// which lets it convolve in place. For each of tiles×Rows rows {a, c, start}, and
 	// each column n of Vectors vectors, the last of which has tail lanes:
@@ -243,6 +253,8 @@ var routinesPortable = routines{
 	copyRows:       copyRowsPortable,
 	fill:           fillPortable,
 	transpose:      transposePortable,
+	strip3:         strip3Portable,
+	strip5:         strip5Portable,
 	product: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
 		{product1x1Portable},
 		{product1x2Portable},

@@ -219,6 +219,18 @@ func transposeAVX2(dst *float32, src *float32, dstStride int, srcStride int, row
 func transposeAVX512(dst *float32, src *float32, dstStride int, srcStride int, rows int, columns int, dstStep int, srcStep int, count int)
 
 //go:noescape
+func strip3AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, count int, depth int, n int, stride int, finish int, low float32, high float32)
+
+//go:noescape
+func strip3AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, count int, depth int, n int, stride int, finish int, low float32, high float32)
+
+//go:noescape
+func strip5AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, count int, depth int, n int, stride int, finish int, low float32, high float32)
+
+//go:noescape
+func strip5AVX512(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, count int, depth int, n int, stride int, finish int, low float32, high float32)
+
+//go:noescape
 func product1x1AVX2(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
 
 //go:noescape
@@ -618,6 +630,8 @@ var routinesAVX2 = routines{
 	copyRows:       copyRowsAVX2,
 	fill:           fillAVX2,
 	transpose:      transposeAVX2,
+	strip3:         strip3AVX2,
+	strip5:         strip5AVX2,
 	product: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
 		{product1x1AVX2, product2x1AVX2, product3x1AVX2, product4x1AVX2, product5x1AVX2, product6x1AVX2, product7x1AVX2, product8x1AVX2},
 		{product1x2AVX2, product2x2AVX2, product3x2AVX2, product4x2AVX2, product5x2AVX2, product6x2AVX2},
@@ -682,6 +696,8 @@ var routinesAVX512 = routines{
 	copyRows:       copyRowsAVX512,
 	fill:           fillAVX512,
 	transpose:      transposeAVX512,
+	strip3:         strip3AVX512,
+	strip5:         strip5AVX512,
 	product: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
 		{product1x1AVX512, product2x1AVX512, product3x1AVX512, product4x1AVX512, product5x1AVX512, product6x1AVX512, product7x1AVX512, product8x1AVX512},
 		{product1x2AVX512, product2x2AVX512, product3x2AVX512, product4x2AVX512, product5x2AVX512, product6x2AVX512, product7x2AVX512, product8x2AVX512},

@@ -111,6 +111,12 @@ func fillNEON(dst *float32, n int, value float32)
 func transposeNEON(dst *float32, src *float32, dstStride int, srcStride int, rows int, columns int, dstStep int, srcStep int, count int)
 
 //go:noescape
+func strip3NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, count int, depth int, n int, stride int, finish int, low float32, high float32)
+
+//go:noescape
+func strip5NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, count int, depth int, n int, stride int, finish int, low float32, high float32)
+
+//go:noescape
 func product1x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
 
 //go:noescape
@@ -345,6 +351,8 @@ var routinesNEON = routines{
 	copyRows:       copyRowsNEON,
 	fill:           fillNEON,
 	transpose:      transposeNEON,
+	strip3:         strip3NEON,
+	strip5:         strip5NEON,
 	product: [][]func(c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32){
 		{product1x1NEON, product2x1NEON, product3x1NEON, product4x1NEON, product5x1NEON, product6x1NEON, product7x1NEON, product8x1NEON},
 		{product1x2NEON, product2x2NEON, product3x2NEON, product4x2NEON, product5x2NEON, product6x2NEON, product7x2NEON, product8x2NEON},

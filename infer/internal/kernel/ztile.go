@@ -4,6 +4,402 @@ package kernel
 
 import "unsafe"
 
+func strip3Portable(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, count int, depth int, n int, stride int, finish int, low float32, high float32) {
+	var p0, p5, p6, p15, p16, p18, p19, p20, p21, p30, p77, p78, p80, p122, p123, p125 unsafe.Pointer
+	var r0, r1, r2, r3, r4, r5, r6, r15, r16, r17, r18, r19, r20, r21, r22, r23 int
+	var r25, r27, r29, r30, r76, r77, r78, r79, r80, r122, r123, r124, r125 int
+	var r7, r8, r9, r10, r11, r12, r13, r14, r24, r26, r28, r31, r34, r38, r43, r48 float32
+	var r53, r58, r63, r68, r72, r81, r84, r87, r90, r93, r96, r99, r102, r104, r105, r106 float32
+	var r108, r110, r112, r114, r116, r118, r120 float32
+	p0, r0 = unsafe.Pointer(rows), 0
+	r1 = count
+	if r1 < 1 {
+		goto l1
+	}
+l2:
+	r2 = 0
+	r3 = n
+	if r3 < 1 {
+		goto l3
+	}
+l4:
+	r4 = stride
+	p5, r5 = unsafe.Pointer(start), 0
+	p6, r6 = p5, r5+r2
+	r7 = *element(p6, r6)
+	r8 = r7
+	r9 = r7
+	r10 = r7
+	r11 = r7
+	r12 = r7
+	r13 = r7
+	r14 = r7
+	p15, r15 = unsafe.Pointer(a), 0
+	p16, r16 = p15, r15+r2
+	r17 = intElement(p0, r0)
+	p18, r18 = p16, r16+r17
+	p19, r19 = unsafe.Pointer(b), 0
+	p20, r20 = p19, r19+r2
+	p21, r21 = unsafe.Pointer(steps), 0
+	r22 = depth
+	if r22 < 1 {
+		goto l5
+	}
+l6:
+	r23 = intElement(p21, r21+1)
+	r24 = *element(p20, r20+r23)
+	r25 = intElement(p21, r21+3)
+	r26 = *element(p20, r20+r25)
+	r27 = intElement(p21, r21+5)
+	r28 = *element(p20, r20+r27)
+	r29 = intElement(p21, r21)
+	p30, r30 = p18, r18+r29
+	r31 = *element(p30, r30)
+	r7 = FMA(r31, r24, r7)
+	r30 = r30 + r4
+	r34 = *element(p30, r30)
+	r7 = FMA(r34, r26, r7)
+	r8 = FMA(r34, r24, r8)
+	r30 = r30 + r4
+	r38 = *element(p30, r30)
+	r7 = FMA(r38, r28, r7)
+	r8 = FMA(r38, r26, r8)
+	r9 = FMA(r38, r24, r9)
+	r30 = r30 + r4
+	r43 = *element(p30, r30)
+	r8 = FMA(r43, r28, r8)
+	r9 = FMA(r43, r26, r9)
+	r10 = FMA(r43, r24, r10)
+	r30 = r30 + r4
+	r48 = *element(p30, r30)
+	r9 = FMA(r48, r28, r9)
+	r10 = FMA(r48, r26, r10)
+	r11 = FMA(r48, r24, r11)
+	r30 = r30 + r4
+	r53 = *element(p30, r30)
+	r10 = FMA(r53, r28, r10)
+	r11 = FMA(r53, r26, r11)
+	r12 = FMA(r53, r24, r12)
+	r30 = r30 + r4
+	r58 = *element(p30, r30)
+	r11 = FMA(r58, r28, r11)
+	r12 = FMA(r58, r26, r12)
+	r13 = FMA(r58, r24, r13)
+	r30 = r30 + r4
+	r63 = *element(p30, r30)
+	r12 = FMA(r63, r28, r12)
+	r13 = FMA(r63, r26, r13)
+	r14 = FMA(r63, r24, r14)
+	r30 = r30 + r4
+	r68 = *element(p30, r30)
+	r13 = FMA(r68, r28, r13)
+	r14 = FMA(r68, r26, r14)
+	r30 = r30 + r4
+	r72 = *element(p30, r30)
+	r14 = FMA(r72, r28, r14)
+	r21 = r21 + 6
+	r22 = r22 + -1
+	if r22 >= 1 {
+		goto l6
+	}
+l5:
+	r76 = finish
+	if r76 < 2 {
+		goto l7
+	}
+	p77, r77 = unsafe.Pointer(residual), 0
+	p78, r78 = p77, r77+r2
+	r79 = intElement(p0, r0+1)
+	p80, r80 = p78, r78+r79
+	r81 = *element(p80, r80)
+	r7 = float32(r7 + r81)
+	r80 = r80 + r4
+	r84 = *element(p80, r80)
+	r8 = float32(r8 + r84)
+	r80 = r80 + r4
+	r87 = *element(p80, r80)
+	r9 = float32(r9 + r87)
+	r80 = r80 + r4
+	r90 = *element(p80, r80)
+	r10 = float32(r10 + r90)
+	r80 = r80 + r4
+	r93 = *element(p80, r80)
+	r11 = float32(r11 + r93)
+	r80 = r80 + r4
+	r96 = *element(p80, r80)
+	r12 = float32(r12 + r96)
+	r80 = r80 + r4
+	r99 = *element(p80, r80)
+	r13 = float32(r13 + r99)
+	r80 = r80 + r4
+	r102 = *element(p80, r80)
+	r14 = float32(r14 + r102)
+l7:
+	if r76 < 1 {
+		goto l8
+	}
+	r104 = low
+	r105 = high
+	r106 = choose(r104 > r7, r104, r7)
+	r7 = choose(r105 < r106, r105, r106)
+	r108 = choose(r104 > r8, r104, r8)
+	r8 = choose(r105 < r108, r105, r108)
+	r110 = choose(r104 > r9, r104, r9)
+	r9 = choose(r105 < r110, r105, r110)
+	r112 = choose(r104 > r10, r104, r10)
+	r10 = choose(r105 < r112, r105, r112)
+	r114 = choose(r104 > r11, r104, r11)
+	r11 = choose(r105 < r114, r105, r114)
+	r116 = choose(r104 > r12, r104, r12)
+	r12 = choose(r105 < r116, r105, r116)
+	r118 = choose(r104 > r13, r104, r13)
+	r13 = choose(r105 < r118, r105, r118)
+	r120 = choose(r104 > r14, r104, r14)
+	r14 = choose(r105 < r120, r105, r120)
+l8:
+	p122, r122 = unsafe.Pointer(c), 0
+	p123, r123 = p122, r122+r2
+	r124 = intElement(p0, r0+1)
+	p125, r125 = p123, r123+r124
+	*element(p125, r125) = r7
+	r125 = r125 + r4
+	*element(p125, r125) = r8
+	r125 = r125 + r4
+	*element(p125, r125) = r9
+	r125 = r125 + r4
+	*element(p125, r125) = r10
+	r125 = r125 + r4
+	*element(p125, r125) = r11
+	r125 = r125 + r4
+	*element(p125, r125) = r12
+	r125 = r125 + r4
+	*element(p125, r125) = r13
+	r125 = r125 + r4
+	*element(p125, r125) = r14
+	r2 = r2 + 1
+	r3 = r3 + -1
+	if r3 >= 1 {
+		goto l4
+	}
+l3:
+	r0 = r0 + 3
+	r1 = r1 + -1
+	if r1 >= 1 {
+		goto l2
+	}
+l1:
+}
+
+func strip5Portable(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, count int, depth int, n int, stride int, finish int, low float32, high float32) {
+	var p0, p5, p6, p15, p16, p18, p19, p20, p21, p34, p101, p102, p104, p146, p147, p149 unsafe.Pointer
+	var r0, r1, r2, r3, r4, r5, r6, r15, r16, r17, r18, r19, r20, r21, r22, r23 int
+	var r25, r27, r29, r31, r33, r34, r100, r101, r102, r103, r104, r146, r147, r148, r149 int
+	var r7, r8, r9, r10, r11, r12, r13, r14, r24, r26, r28, r30, r32, r35, r38, r42 float32
+	var r47, r53, r60, r67, r74, r81, r87, r92, r96, r105, r108, r111, r114, r117, r120, r123 float32
+	var r126, r128, r129, r130, r132, r134, r136, r138, r140, r142, r144 float32
+	p0, r0 = unsafe.Pointer(rows), 0
+	r1 = count
+	if r1 < 1 {
+		goto l1
+	}
+l2:
+	r2 = 0
+	r3 = n
+	if r3 < 1 {
+		goto l3
+	}
+l4:
+	r4 = stride
+	p5, r5 = unsafe.Pointer(start), 0
+	p6, r6 = p5, r5+r2
+	r7 = *element(p6, r6)
+	r8 = r7
+	r9 = r7
+	r10 = r7
+	r11 = r7
+	r12 = r7
+	r13 = r7
+	r14 = r7
+	p15, r15 = unsafe.Pointer(a), 0
+	p16, r16 = p15, r15+r2
+	r17 = intElement(p0, r0)
+	p18, r18 = p16, r16+r17
+	p19, r19 = unsafe.Pointer(b), 0
+	p20, r20 = p19, r19+r2
+	p21, r21 = unsafe.Pointer(steps), 0
+	r22 = depth
+	if r22 < 1 {
+		goto l5
+	}
+l6:
+	r23 = intElement(p21, r21+1)
+	r24 = *element(p20, r20+r23)
+	r25 = intElement(p21, r21+3)
+	r26 = *element(p20, r20+r25)
+	r27 = intElement(p21, r21+5)
+	r28 = *element(p20, r20+r27)
+	r29 = intElement(p21, r21+7)
+	r30 = *element(p20, r20+r29)
+	r31 = intElement(p21, r21+9)
+	r32 = *element(p20, r20+r31)
+	r33 = intElement(p21, r21)
+	p34, r34 = p18, r18+r33
+	r35 = *element(p34, r34)
+	r7 = FMA(r35, r24, r7)
+	r34 = r34 + r4
+	r38 = *element(p34, r34)
+	r7 = FMA(r38, r26, r7)
+	r8 = FMA(r38, r24, r8)
+	r34 = r34 + r4
+	r42 = *element(p34, r34)
+	r7 = FMA(r42, r28, r7)
+	r8 = FMA(r42, r26, r8)
+	r9 = FMA(r42, r24, r9)
+	r34 = r34 + r4
+	r47 = *element(p34, r34)
+	r7 = FMA(r47, r30, r7)
+	r8 = FMA(r47, r28, r8)
+	r9 = FMA(r47, r26, r9)
+	r10 = FMA(r47, r24, r10)
+	r34 = r34 + r4
+	r53 = *element(p34, r34)
+	r7 = FMA(r53, r32, r7)
+	r8 = FMA(r53, r30, r8)
+	r9 = FMA(r53, r28, r9)
+	r10 = FMA(r53, r26, r10)
+	r11 = FMA(r53, r24, r11)
+	r34 = r34 + r4
+	r60 = *element(p34, r34)
+	r8 = FMA(r60, r32, r8)
+	r9 = FMA(r60, r30, r9)
+	r10 = FMA(r60, r28, r10)
+	r11 = FMA(r60, r26, r11)
+	r12 = FMA(r60, r24, r12)
+	r34 = r34 + r4
+	r67 = *element(p34, r34)
+	r9 = FMA(r67, r32, r9)
+	r10 = FMA(r67, r30, r10)
+	r11 = FMA(r67, r28, r11)
+	r12 = FMA(r67, r26, r12)
+	r13 = FMA(r67, r24, r13)
+	r34 = r34 + r4
+	r74 = *element(p34, r34)
+	r10 = FMA(r74, r32, r10)
+	r11 = FMA(r74, r30, r11)
+	r12 = FMA(r74, r28, r12)
+	r13 = FMA(r74, r26, r13)
+	r14 = FMA(r74, r24, r14)
+	r34 = r34 + r4
+	r81 = *element(p34, r34)
+	r11 = FMA(r81, r32, r11)
+	r12 = FMA(r81, r30, r12)
+	r13 = FMA(r81, r28, r13)
+	r14 = FMA(r81, r26, r14)
+	r34 = r34 + r4
+	r87 = *element(p34, r34)
+	r12 = FMA(r87, r32, r12)
+	r13 = FMA(r87, r30, r13)
+	r14 = FMA(r87, r28, r14)
+	r34 = r34 + r4
+	r92 = *element(p34, r34)
+	r13 = FMA(r92, r32, r13)
+	r14 = FMA(r92, r30, r14)
+	r34 = r34 + r4
+	r96 = *element(p34, r34)
+	r14 = FMA(r96, r32, r14)
+	r21 = r21 + 10
+	r22 = r22 + -1
+	if r22 >= 1 {
+		goto l6
+	}
+l5:
+	r100 = finish
+	if r100 < 2 {
+		goto l7
+	}
+	p101, r101 = unsafe.Pointer(residual), 0
+	p102, r102 = p101, r101+r2
+	r103 = intElement(p0, r0+1)
+	p104, r104 = p102, r102+r103
+	r105 = *element(p104, r104)
+	r7 = float32(r7 + r105)
+	r104 = r104 + r4
+	r108 = *element(p104, r104)
+	r8 = float32(r8 + r108)
+	r104 = r104 + r4
+	r111 = *element(p104, r104)
+	r9 = float32(r9 + r111)
+	r104 = r104 + r4
+	r114 = *element(p104, r104)
+	r10 = float32(r10 + r114)
+	r104 = r104 + r4
+	r117 = *element(p104, r104)
+	r11 = float32(r11 + r117)
+	r104 = r104 + r4
+	r120 = *element(p104, r104)
+	r12 = float32(r12 + r120)
+	r104 = r104 + r4
+	r123 = *element(p104, r104)
+	r13 = float32(r13 + r123)
+	r104 = r104 + r4
+	r126 = *element(p104, r104)
+	r14 = float32(r14 + r126)
+l7:
+	if r100 < 1 {
+		goto l8
+	}
+	r128 = low
+	r129 = high
+	r130 = choose(r128 > r7, r128, r7)
+	r7 = choose(r129 < r130, r129, r130)
+	r132 = choose(r128 > r8, r128, r8)
+	r8 = choose(r129 < r132, r129, r132)
+	r134 = choose(r128 > r9, r128, r9)
+	r9 = choose(r129 < r134, r129, r134)
+	r136 = choose(r128 > r10, r128, r10)
+	r10 = choose(r129 < r136, r129, r136)
+	r138 = choose(r128 > r11, r128, r11)
+	r11 = choose(r129 < r138, r129, r138)
+	r140 = choose(r128 > r12, r128, r12)
+	r12 = choose(r129 < r140, r129, r140)
+	r142 = choose(r128 > r13, r128, r13)
+	r13 = choose(r129 < r142, r129, r142)
+	r144 = choose(r128 > r14, r128, r14)
+	r14 = choose(r129 < r144, r129, r144)
+l8:
+	p146, r146 = unsafe.Pointer(c), 0
+	p147, r147 = p146, r146+r2
+	r148 = intElement(p0, r0+1)
+	p149, r149 = p147, r147+r148
+	*element(p149, r149) = r7
+	r149 = r149 + r4
+	*element(p149, r149) = r8
+	r149 = r149 + r4
+	*element(p149, r149) = r9
+	r149 = r149 + r4
+	*element(p149, r149) = r10
+	r149 = r149 + r4
+	*element(p149, r149) = r11
+	r149 = r149 + r4
+	*element(p149, r149) = r12
+	r149 = r149 + r4
+	*element(p149, r149) = r13
+	r149 = r149 + r4
+	*element(p149, r149) = r14
+	r2 = r2 + 1
+	r3 = r3 + -1
+	if r3 >= 1 {
+		goto l4
+	}
+l3:
+	r0 = r0 + 3
+	r1 = r1 + -1
+	if r1 >= 1 {
+		goto l2
+	}
+l1:
+}
+
 func product1x1Portable(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32) {
 	var p0, p2, p6, p8, p9, p10, p21, p30, p33 unsafe.Pointer
 	var r0, r1, r2, r3, r4, r6, r7, r8, r9, r10, r11, r12, r14, r19, r20, r21 int

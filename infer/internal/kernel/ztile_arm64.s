@@ -2,6 +2,1496 @@
 
 #include "textflag.h"
 
+// func strip3NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, count int, depth int, n int, stride int, finish int, low float32, high float32)
+TEXT ·strip3NEON(SB), NOSPLIT, $0-104
+	MOVD rows+40(FP), R0
+	MOVD count+56(FP), R1
+	CMP $1, R1
+	BLT l1
+l2:
+	MOVD $0, R2
+	MOVD n+72(FP), R3
+	CMP $4, R3
+	BLT l3
+l4:
+	MOVD stride+80(FP), R4
+	MOVD start+24(FP), R5
+	ADD R2<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ 0(R5), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD a+8(FP), R5
+	ADD R2<<2, R5, R16
+	ADD $0, R16, R5
+	MOVW 0(R0), R6
+	ADD R6<<2, R5, R16
+	ADD $0, R16, R5
+	MOVD b+16(FP), R6
+	ADD R2<<2, R6, R16
+	ADD $0, R16, R6
+	MOVD steps+48(FP), R7
+	MOVD depth+64(FP), R8
+	CMP $1, R8
+	BLT l5
+l6:
+	MOVW 4(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F8
+	MOVW 12(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F9
+	MOVW 20(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F10
+	MOVW 0(R7), R9
+	ADD R9<<2, R5, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd60 // V0 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e29cd60 // V0 = addProduct(11, 9)
+	WORD $0x4e28cd61 // V1 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd60 // V0 = addProduct(11, 10)
+	WORD $0x4e29cd61 // V1 = addProduct(11, 9)
+	WORD $0x4e28cd62 // V2 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd61 // V1 = addProduct(11, 10)
+	WORD $0x4e29cd62 // V2 = addProduct(11, 9)
+	WORD $0x4e28cd63 // V3 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd62 // V2 = addProduct(11, 10)
+	WORD $0x4e29cd63 // V3 = addProduct(11, 9)
+	WORD $0x4e28cd64 // V4 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd63 // V3 = addProduct(11, 10)
+	WORD $0x4e29cd64 // V4 = addProduct(11, 9)
+	WORD $0x4e28cd65 // V5 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd64 // V4 = addProduct(11, 10)
+	WORD $0x4e29cd65 // V5 = addProduct(11, 9)
+	WORD $0x4e28cd66 // V6 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2acd65 // V5 = addProduct(11, 10)
+	WORD $0x4e29cd66 // V6 = addProduct(11, 9)
+	WORD $0x4e28cd67 // V7 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2acd06 // V6 = addProduct(8, 10)
+	WORD $0x4e29cd07 // V7 = addProduct(8, 9)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2acd07 // V7 = addProduct(8, 10)
+	ADD $24, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+l5:
+	MOVD finish+88(FP), R5
+	CMP $2, R5
+	BLT l7
+	MOVD residual+32(FP), R6
+	ADD R2<<2, R6, R16
+	ADD $0, R16, R6
+	MOVW 4(R0), R7
+	ADD R7<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // V0 = add(0, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d421 // V1 = add(1, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d442 // V2 = add(2, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d463 // V3 = add(3, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d484 // V4 = add(4, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d4a5 // V5 = add(5, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d4c6 // V6 = add(6, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d4e7 // V7 = add(7, 8)
+l7:
+	CMP $1, R5
+	BLT l8
+	MOVWU low+96(FP), R16
+	VDUP R16, V8.S4
+	MOVWU high+100(FP), R16
+	VDUP R16, V9.S4
+	WORD $0x6ea0e50a // V10 = greater(8, 0)
+	WORD $0x6e601d0a // V10 = select(8, 0)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V0.B16
+	WORD $0x6ea1e50a // V10 = greater(8, 1)
+	WORD $0x6e611d0a // V10 = select(8, 1)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V1.B16
+	WORD $0x6ea2e50a // V10 = greater(8, 2)
+	WORD $0x6e621d0a // V10 = select(8, 2)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V2.B16
+	WORD $0x6ea3e50a // V10 = greater(8, 3)
+	WORD $0x6e631d0a // V10 = select(8, 3)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V3.B16
+	WORD $0x6ea4e50a // V10 = greater(8, 4)
+	WORD $0x6e641d0a // V10 = select(8, 4)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V4.B16
+	WORD $0x6ea5e50a // V10 = greater(8, 5)
+	WORD $0x6e651d0a // V10 = select(8, 5)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V5.B16
+	WORD $0x6ea6e50a // V10 = greater(8, 6)
+	WORD $0x6e661d0a // V10 = select(8, 6)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V6.B16
+	WORD $0x6ea7e50a // V10 = greater(8, 7)
+	WORD $0x6e671d0a // V10 = select(8, 7)
+	VMOV V10.B16, V8.B16
+	WORD $0x6ea9e50a // V10 = greater(8, 9)
+	WORD $0x6e681d2a // V10 = select(9, 8)
+	VMOV V10.B16, V7.B16
+l8:
+	MOVD c+0(FP), R5
+	ADD R2<<2, R5, R16
+	ADD $0, R16, R5
+	MOVW 4(R0), R6
+	ADD R6<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F0, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F1, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F2, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F3, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F4, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F5, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F6, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F7, 0(R5)
+	ADD $4, R2, R2
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE l4
+l3:
+	CMP $1, R3
+	BLT l9
+	MOVD R3, R3
+	MOVD stride+80(FP), R4
+	MOVD start+24(FP), R5
+	ADD R2<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R5), F0
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VLD1 (R17), V0.S[2]
+	B 4(PC)
+	FMOVS (R5), F0
+	B 2(PC)
+	FMOVQ (R5), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD a+8(FP), R5
+	ADD R2<<2, R5, R16
+	ADD $0, R16, R5
+	MOVW 0(R0), R6
+	ADD R6<<2, R5, R16
+	ADD $0, R16, R5
+	MOVD b+16(FP), R6
+	ADD R2<<2, R6, R16
+	ADD $0, R16, R6
+	MOVD steps+48(FP), R7
+	MOVD depth+64(FP), R8
+	CMP $1, R8
+	BLT l10
+l11:
+	MOVW 4(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F8
+	MOVW 12(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F9
+	MOVW 20(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F10
+	MOVW 0(R7), R9
+	ADD R9<<2, R5, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F11
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V11.S[2]
+	B 4(PC)
+	FMOVS (R10), F11
+	B 2(PC)
+	FMOVQ (R10), F11
+	WORD $0x4e28cd60 // V0 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F11
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V11.S[2]
+	B 4(PC)
+	FMOVS (R10), F11
+	B 2(PC)
+	FMOVQ (R10), F11
+	WORD $0x4e29cd60 // V0 = addProduct(11, 9)
+	WORD $0x4e28cd61 // V1 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F11
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V11.S[2]
+	B 4(PC)
+	FMOVS (R10), F11
+	B 2(PC)
+	FMOVQ (R10), F11
+	WORD $0x4e2acd60 // V0 = addProduct(11, 10)
+	WORD $0x4e29cd61 // V1 = addProduct(11, 9)
+	WORD $0x4e28cd62 // V2 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F11
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V11.S[2]
+	B 4(PC)
+	FMOVS (R10), F11
+	B 2(PC)
+	FMOVQ (R10), F11
+	WORD $0x4e2acd61 // V1 = addProduct(11, 10)
+	WORD $0x4e29cd62 // V2 = addProduct(11, 9)
+	WORD $0x4e28cd63 // V3 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F11
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V11.S[2]
+	B 4(PC)
+	FMOVS (R10), F11
+	B 2(PC)
+	FMOVQ (R10), F11
+	WORD $0x4e2acd62 // V2 = addProduct(11, 10)
+	WORD $0x4e29cd63 // V3 = addProduct(11, 9)
+	WORD $0x4e28cd64 // V4 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F11
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V11.S[2]
+	B 4(PC)
+	FMOVS (R10), F11
+	B 2(PC)
+	FMOVQ (R10), F11
+	WORD $0x4e2acd63 // V3 = addProduct(11, 10)
+	WORD $0x4e29cd64 // V4 = addProduct(11, 9)
+	WORD $0x4e28cd65 // V5 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F11
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V11.S[2]
+	B 4(PC)
+	FMOVS (R10), F11
+	B 2(PC)
+	FMOVQ (R10), F11
+	WORD $0x4e2acd64 // V4 = addProduct(11, 10)
+	WORD $0x4e29cd65 // V5 = addProduct(11, 9)
+	WORD $0x4e28cd66 // V6 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F11
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V11.S[2]
+	B 4(PC)
+	FMOVS (R10), F11
+	B 2(PC)
+	FMOVQ (R10), F11
+	WORD $0x4e2acd65 // V5 = addProduct(11, 10)
+	WORD $0x4e29cd66 // V6 = addProduct(11, 9)
+	WORD $0x4e28cd67 // V7 = addProduct(11, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R10), F8
+	B 2(PC)
+	FMOVQ (R10), F8
+	WORD $0x4e2acd06 // V6 = addProduct(8, 10)
+	WORD $0x4e29cd07 // V7 = addProduct(8, 9)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R10), F8
+	B 2(PC)
+	FMOVQ (R10), F8
+	WORD $0x4e2acd07 // V7 = addProduct(8, 10)
+	ADD $24, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l11
+l10:
+	MOVD finish+88(FP), R5
+	CMP $2, R5
+	BLT l12
+	MOVD residual+32(FP), R6
+	ADD R2<<2, R6, R16
+	ADD $0, R16, R6
+	MOVW 4(R0), R7
+	ADD R7<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d400 // V0 = add(0, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d421 // V1 = add(1, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d442 // V2 = add(2, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d463 // V3 = add(3, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d484 // V4 = add(4, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d4a5 // V5 = add(5, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d4c6 // V6 = add(6, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d4e7 // V7 = add(7, 8)
+l12:
+	CMP $1, R5
+	BLT l13
+	MOVWU low+96(FP), R16
+	VDUP R16, V8.S4
+	MOVWU high+100(FP), R16
+	VDUP R16, V9.S4
+	WORD $0x6ea0e50a // V10 = greater(8, 0)
+	WORD $0x6e601d0a // V10 = select(8, 0)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V0.B16
+	WORD $0x6ea1e50a // V10 = greater(8, 1)
+	WORD $0x6e611d0a // V10 = select(8, 1)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V1.B16
+	WORD $0x6ea2e50a // V10 = greater(8, 2)
+	WORD $0x6e621d0a // V10 = select(8, 2)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V2.B16
+	WORD $0x6ea3e50a // V10 = greater(8, 3)
+	WORD $0x6e631d0a // V10 = select(8, 3)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V3.B16
+	WORD $0x6ea4e50a // V10 = greater(8, 4)
+	WORD $0x6e641d0a // V10 = select(8, 4)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V4.B16
+	WORD $0x6ea5e50a // V10 = greater(8, 5)
+	WORD $0x6e651d0a // V10 = select(8, 5)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V5.B16
+	WORD $0x6ea6e50a // V10 = greater(8, 6)
+	WORD $0x6e661d0a // V10 = select(8, 6)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V6.B16
+	WORD $0x6ea7e50a // V10 = greater(8, 7)
+	WORD $0x6e671d0a // V10 = select(8, 7)
+	VMOV V10.B16, V8.B16
+	WORD $0x6ea9e50a // V10 = greater(8, 9)
+	WORD $0x6e681d2a // V10 = select(9, 8)
+	VMOV V10.B16, V7.B16
+l13:
+	MOVD c+0(FP), R5
+	ADD R2<<2, R5, R16
+	ADD $0, R16, R5
+	MOVW 4(R0), R6
+	ADD R6<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F0, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V0.S[2], (R17)
+	B 4(PC)
+	FMOVS F0, (R5)
+	B 2(PC)
+	FMOVQ F0, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F1, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V1.S[2], (R17)
+	B 4(PC)
+	FMOVS F1, (R5)
+	B 2(PC)
+	FMOVQ F1, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F2, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V2.S[2], (R17)
+	B 4(PC)
+	FMOVS F2, (R5)
+	B 2(PC)
+	FMOVQ F2, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F3, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V3.S[2], (R17)
+	B 4(PC)
+	FMOVS F3, (R5)
+	B 2(PC)
+	FMOVQ F3, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F4, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V4.S[2], (R17)
+	B 4(PC)
+	FMOVS F4, (R5)
+	B 2(PC)
+	FMOVQ F4, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F5, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V5.S[2], (R17)
+	B 4(PC)
+	FMOVS F5, (R5)
+	B 2(PC)
+	FMOVQ F5, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F6, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V6.S[2], (R17)
+	B 4(PC)
+	FMOVS F6, (R5)
+	B 2(PC)
+	FMOVQ F6, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F7, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V7.S[2], (R17)
+	B 4(PC)
+	FMOVS F7, (R5)
+	B 2(PC)
+	FMOVQ F7, (R5)
+	ADD $4, R2, R2
+l9:
+	ADD $12, R0, R0
+	ADD $-1, R1, R1
+	CMP $1, R1
+	BGE l2
+l1:
+	RET
+
+// func strip5NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, count int, depth int, n int, stride int, finish int, low float32, high float32)
+TEXT ·strip5NEON(SB), NOSPLIT, $0-104
+	MOVD rows+40(FP), R0
+	MOVD count+56(FP), R1
+	CMP $1, R1
+	BLT l1
+l2:
+	MOVD $0, R2
+	MOVD n+72(FP), R3
+	CMP $4, R3
+	BLT l3
+l4:
+	MOVD stride+80(FP), R4
+	MOVD start+24(FP), R5
+	ADD R2<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ 0(R5), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD a+8(FP), R5
+	ADD R2<<2, R5, R16
+	ADD $0, R16, R5
+	MOVW 0(R0), R6
+	ADD R6<<2, R5, R16
+	ADD $0, R16, R5
+	MOVD b+16(FP), R6
+	ADD R2<<2, R6, R16
+	ADD $0, R16, R6
+	MOVD steps+48(FP), R7
+	MOVD depth+64(FP), R8
+	CMP $1, R8
+	BLT l5
+l6:
+	MOVW 4(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F8
+	MOVW 12(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F9
+	MOVW 20(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F10
+	MOVW 28(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F11
+	MOVW 36(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F12
+	MOVW 0(R7), R9
+	ADD R9<<2, R5, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e28cda0 // V0 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e29cda0 // V0 = addProduct(13, 9)
+	WORD $0x4e28cda1 // V1 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2acda0 // V0 = addProduct(13, 10)
+	WORD $0x4e29cda1 // V1 = addProduct(13, 9)
+	WORD $0x4e28cda2 // V2 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2bcda0 // V0 = addProduct(13, 11)
+	WORD $0x4e2acda1 // V1 = addProduct(13, 10)
+	WORD $0x4e29cda2 // V2 = addProduct(13, 9)
+	WORD $0x4e28cda3 // V3 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda0 // V0 = addProduct(13, 12)
+	WORD $0x4e2bcda1 // V1 = addProduct(13, 11)
+	WORD $0x4e2acda2 // V2 = addProduct(13, 10)
+	WORD $0x4e29cda3 // V3 = addProduct(13, 9)
+	WORD $0x4e28cda4 // V4 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda1 // V1 = addProduct(13, 12)
+	WORD $0x4e2bcda2 // V2 = addProduct(13, 11)
+	WORD $0x4e2acda3 // V3 = addProduct(13, 10)
+	WORD $0x4e29cda4 // V4 = addProduct(13, 9)
+	WORD $0x4e28cda5 // V5 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda2 // V2 = addProduct(13, 12)
+	WORD $0x4e2bcda3 // V3 = addProduct(13, 11)
+	WORD $0x4e2acda4 // V4 = addProduct(13, 10)
+	WORD $0x4e29cda5 // V5 = addProduct(13, 9)
+	WORD $0x4e28cda6 // V6 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e2ccda3 // V3 = addProduct(13, 12)
+	WORD $0x4e2bcda4 // V4 = addProduct(13, 11)
+	WORD $0x4e2acda5 // V5 = addProduct(13, 10)
+	WORD $0x4e29cda6 // V6 = addProduct(13, 9)
+	WORD $0x4e28cda7 // V7 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ccd04 // V4 = addProduct(8, 12)
+	WORD $0x4e2bcd05 // V5 = addProduct(8, 11)
+	WORD $0x4e2acd06 // V6 = addProduct(8, 10)
+	WORD $0x4e29cd07 // V7 = addProduct(8, 9)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ccd05 // V5 = addProduct(8, 12)
+	WORD $0x4e2bcd06 // V6 = addProduct(8, 11)
+	WORD $0x4e2acd07 // V7 = addProduct(8, 10)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ccd06 // V6 = addProduct(8, 12)
+	WORD $0x4e2bcd07 // V7 = addProduct(8, 11)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2ccd07 // V7 = addProduct(8, 12)
+	ADD $40, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l6
+l5:
+	MOVD finish+88(FP), R5
+	CMP $2, R5
+	BLT l7
+	MOVD residual+32(FP), R6
+	ADD R2<<2, R6, R16
+	ADD $0, R16, R6
+	MOVW 4(R0), R7
+	ADD R7<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // V0 = add(0, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d421 // V1 = add(1, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d442 // V2 = add(2, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d463 // V3 = add(3, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d484 // V4 = add(4, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d4a5 // V5 = add(5, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d4c6 // V6 = add(6, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d4e7 // V7 = add(7, 8)
+l7:
+	CMP $1, R5
+	BLT l8
+	MOVWU low+96(FP), R16
+	VDUP R16, V8.S4
+	MOVWU high+100(FP), R16
+	VDUP R16, V9.S4
+	WORD $0x6ea0e50a // V10 = greater(8, 0)
+	WORD $0x6e601d0a // V10 = select(8, 0)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V0.B16
+	WORD $0x6ea1e50a // V10 = greater(8, 1)
+	WORD $0x6e611d0a // V10 = select(8, 1)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V1.B16
+	WORD $0x6ea2e50a // V10 = greater(8, 2)
+	WORD $0x6e621d0a // V10 = select(8, 2)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V2.B16
+	WORD $0x6ea3e50a // V10 = greater(8, 3)
+	WORD $0x6e631d0a // V10 = select(8, 3)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V3.B16
+	WORD $0x6ea4e50a // V10 = greater(8, 4)
+	WORD $0x6e641d0a // V10 = select(8, 4)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V4.B16
+	WORD $0x6ea5e50a // V10 = greater(8, 5)
+	WORD $0x6e651d0a // V10 = select(8, 5)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V5.B16
+	WORD $0x6ea6e50a // V10 = greater(8, 6)
+	WORD $0x6e661d0a // V10 = select(8, 6)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V6.B16
+	WORD $0x6ea7e50a // V10 = greater(8, 7)
+	WORD $0x6e671d0a // V10 = select(8, 7)
+	VMOV V10.B16, V8.B16
+	WORD $0x6ea9e50a // V10 = greater(8, 9)
+	WORD $0x6e681d2a // V10 = select(9, 8)
+	VMOV V10.B16, V7.B16
+l8:
+	MOVD c+0(FP), R5
+	ADD R2<<2, R5, R16
+	ADD $0, R16, R5
+	MOVW 4(R0), R6
+	ADD R6<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F0, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F1, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F2, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F3, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F4, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F5, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F6, 0(R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	FMOVQ F7, 0(R5)
+	ADD $4, R2, R2
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE l4
+l3:
+	CMP $1, R3
+	BLT l9
+	MOVD R3, R3
+	MOVD stride+80(FP), R4
+	MOVD start+24(FP), R5
+	ADD R2<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R5), F0
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VLD1 (R17), V0.S[2]
+	B 4(PC)
+	FMOVS (R5), F0
+	B 2(PC)
+	FMOVQ (R5), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD a+8(FP), R5
+	ADD R2<<2, R5, R16
+	ADD $0, R16, R5
+	MOVW 0(R0), R6
+	ADD R6<<2, R5, R16
+	ADD $0, R16, R5
+	MOVD b+16(FP), R6
+	ADD R2<<2, R6, R16
+	ADD $0, R16, R6
+	MOVD steps+48(FP), R7
+	MOVD depth+64(FP), R8
+	CMP $1, R8
+	BLT l10
+l11:
+	MOVW 4(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F8
+	MOVW 12(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F9
+	MOVW 20(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F10
+	MOVW 28(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F11
+	MOVW 36(R7), R9
+	ADD R9<<2, R6, R16
+	FMOVQ 0(R16), F12
+	MOVW 0(R7), R9
+	ADD R9<<2, R5, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F13
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V13.S[2]
+	B 4(PC)
+	FMOVS (R10), F13
+	B 2(PC)
+	FMOVQ (R10), F13
+	WORD $0x4e28cda0 // V0 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F13
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V13.S[2]
+	B 4(PC)
+	FMOVS (R10), F13
+	B 2(PC)
+	FMOVQ (R10), F13
+	WORD $0x4e29cda0 // V0 = addProduct(13, 9)
+	WORD $0x4e28cda1 // V1 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F13
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V13.S[2]
+	B 4(PC)
+	FMOVS (R10), F13
+	B 2(PC)
+	FMOVQ (R10), F13
+	WORD $0x4e2acda0 // V0 = addProduct(13, 10)
+	WORD $0x4e29cda1 // V1 = addProduct(13, 9)
+	WORD $0x4e28cda2 // V2 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F13
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V13.S[2]
+	B 4(PC)
+	FMOVS (R10), F13
+	B 2(PC)
+	FMOVQ (R10), F13
+	WORD $0x4e2bcda0 // V0 = addProduct(13, 11)
+	WORD $0x4e2acda1 // V1 = addProduct(13, 10)
+	WORD $0x4e29cda2 // V2 = addProduct(13, 9)
+	WORD $0x4e28cda3 // V3 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F13
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V13.S[2]
+	B 4(PC)
+	FMOVS (R10), F13
+	B 2(PC)
+	FMOVQ (R10), F13
+	WORD $0x4e2ccda0 // V0 = addProduct(13, 12)
+	WORD $0x4e2bcda1 // V1 = addProduct(13, 11)
+	WORD $0x4e2acda2 // V2 = addProduct(13, 10)
+	WORD $0x4e29cda3 // V3 = addProduct(13, 9)
+	WORD $0x4e28cda4 // V4 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F13
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V13.S[2]
+	B 4(PC)
+	FMOVS (R10), F13
+	B 2(PC)
+	FMOVQ (R10), F13
+	WORD $0x4e2ccda1 // V1 = addProduct(13, 12)
+	WORD $0x4e2bcda2 // V2 = addProduct(13, 11)
+	WORD $0x4e2acda3 // V3 = addProduct(13, 10)
+	WORD $0x4e29cda4 // V4 = addProduct(13, 9)
+	WORD $0x4e28cda5 // V5 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F13
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V13.S[2]
+	B 4(PC)
+	FMOVS (R10), F13
+	B 2(PC)
+	FMOVQ (R10), F13
+	WORD $0x4e2ccda2 // V2 = addProduct(13, 12)
+	WORD $0x4e2bcda3 // V3 = addProduct(13, 11)
+	WORD $0x4e2acda4 // V4 = addProduct(13, 10)
+	WORD $0x4e29cda5 // V5 = addProduct(13, 9)
+	WORD $0x4e28cda6 // V6 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F13
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V13.S[2]
+	B 4(PC)
+	FMOVS (R10), F13
+	B 2(PC)
+	FMOVQ (R10), F13
+	WORD $0x4e2ccda3 // V3 = addProduct(13, 12)
+	WORD $0x4e2bcda4 // V4 = addProduct(13, 11)
+	WORD $0x4e2acda5 // V5 = addProduct(13, 10)
+	WORD $0x4e29cda6 // V6 = addProduct(13, 9)
+	WORD $0x4e28cda7 // V7 = addProduct(13, 8)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R10), F8
+	B 2(PC)
+	FMOVQ (R10), F8
+	WORD $0x4e2ccd04 // V4 = addProduct(8, 12)
+	WORD $0x4e2bcd05 // V5 = addProduct(8, 11)
+	WORD $0x4e2acd06 // V6 = addProduct(8, 10)
+	WORD $0x4e29cd07 // V7 = addProduct(8, 9)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R10), F8
+	B 2(PC)
+	FMOVQ (R10), F8
+	WORD $0x4e2ccd05 // V5 = addProduct(8, 12)
+	WORD $0x4e2bcd06 // V6 = addProduct(8, 11)
+	WORD $0x4e2acd07 // V7 = addProduct(8, 10)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R10), F8
+	B 2(PC)
+	FMOVQ (R10), F8
+	WORD $0x4e2ccd06 // V6 = addProduct(8, 12)
+	WORD $0x4e2bcd07 // V7 = addProduct(8, 11)
+	ADD R4<<2, R10, R16
+	ADD $0, R16, R10
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R10), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R10, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R10), F8
+	B 2(PC)
+	FMOVQ (R10), F8
+	WORD $0x4e2ccd07 // V7 = addProduct(8, 12)
+	ADD $40, R7, R7
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGE l11
+l10:
+	MOVD finish+88(FP), R5
+	CMP $2, R5
+	BLT l12
+	MOVD residual+32(FP), R6
+	ADD R2<<2, R6, R16
+	ADD $0, R16, R6
+	MOVW 4(R0), R7
+	ADD R7<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d400 // V0 = add(0, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d421 // V1 = add(1, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d442 // V2 = add(2, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d463 // V3 = add(3, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d484 // V4 = add(4, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d4a5 // V5 = add(5, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d4c6 // V6 = add(6, 8)
+	ADD R4<<2, R6, R16
+	ADD $0, R16, R6
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD (R6), F8
+	TBZ $0, R3, 7(PC)
+	ADD $8, R6, R17
+	VLD1 (R17), V8.S[2]
+	B 4(PC)
+	FMOVS (R6), F8
+	B 2(PC)
+	FMOVQ (R6), F8
+	WORD $0x4e28d4e7 // V7 = add(7, 8)
+l12:
+	CMP $1, R5
+	BLT l13
+	MOVWU low+96(FP), R16
+	VDUP R16, V8.S4
+	MOVWU high+100(FP), R16
+	VDUP R16, V9.S4
+	WORD $0x6ea0e50a // V10 = greater(8, 0)
+	WORD $0x6e601d0a // V10 = select(8, 0)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V0.B16
+	WORD $0x6ea1e50a // V10 = greater(8, 1)
+	WORD $0x6e611d0a // V10 = select(8, 1)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V1.B16
+	WORD $0x6ea2e50a // V10 = greater(8, 2)
+	WORD $0x6e621d0a // V10 = select(8, 2)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V2.B16
+	WORD $0x6ea3e50a // V10 = greater(8, 3)
+	WORD $0x6e631d0a // V10 = select(8, 3)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V3.B16
+	WORD $0x6ea4e50a // V10 = greater(8, 4)
+	WORD $0x6e641d0a // V10 = select(8, 4)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V4.B16
+	WORD $0x6ea5e50a // V10 = greater(8, 5)
+	WORD $0x6e651d0a // V10 = select(8, 5)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V5.B16
+	WORD $0x6ea6e50a // V10 = greater(8, 6)
+	WORD $0x6e661d0a // V10 = select(8, 6)
+	VMOV V10.B16, V11.B16
+	WORD $0x6ea9e56a // V10 = greater(11, 9)
+	WORD $0x6e6b1d2a // V10 = select(9, 11)
+	VMOV V10.B16, V6.B16
+	WORD $0x6ea7e50a // V10 = greater(8, 7)
+	WORD $0x6e671d0a // V10 = select(8, 7)
+	VMOV V10.B16, V8.B16
+	WORD $0x6ea9e50a // V10 = greater(8, 9)
+	WORD $0x6e681d2a // V10 = select(9, 8)
+	VMOV V10.B16, V7.B16
+l13:
+	MOVD c+0(FP), R5
+	ADD R2<<2, R5, R16
+	ADD $0, R16, R5
+	MOVW 4(R0), R6
+	ADD R6<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F0, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V0.S[2], (R17)
+	B 4(PC)
+	FMOVS F0, (R5)
+	B 2(PC)
+	FMOVQ F0, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F1, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V1.S[2], (R17)
+	B 4(PC)
+	FMOVS F1, (R5)
+	B 2(PC)
+	FMOVQ F1, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F2, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V2.S[2], (R17)
+	B 4(PC)
+	FMOVS F2, (R5)
+	B 2(PC)
+	FMOVQ F2, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F3, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V3.S[2], (R17)
+	B 4(PC)
+	FMOVS F3, (R5)
+	B 2(PC)
+	FMOVQ F3, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F4, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V4.S[2], (R17)
+	B 4(PC)
+	FMOVS F4, (R5)
+	B 2(PC)
+	FMOVQ F4, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F5, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V5.S[2], (R17)
+	B 4(PC)
+	FMOVS F5, (R5)
+	B 2(PC)
+	FMOVQ F5, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F6, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V6.S[2], (R17)
+	B 4(PC)
+	FMOVS F6, (R5)
+	B 2(PC)
+	FMOVQ F6, (R5)
+	ADD R4<<2, R5, R16
+	ADD $0, R16, R5
+	TBNZ $2, R3, 9(PC)
+	TBZ $1, R3, 6(PC)
+	FMOVD F7, (R5)
+	TBZ $0, R3, 7(PC)
+	ADD $8, R5, R17
+	VST1 V7.S[2], (R17)
+	B 4(PC)
+	FMOVS F7, (R5)
+	B 2(PC)
+	FMOVQ F7, (R5)
+	ADD $4, R2, R2
+l9:
+	ADD $12, R0, R0
+	ADD $-1, R1, R1
+	CMP $1, R1
+	BGE l2
+l1:
+	RET
+
 // func product1x1NEON(c *float32, a *float32, b *float32, start *float32, residual *float32, rows *int32, steps *int32, tiles int, depth int, tail int, finish int, low float32, high float32)
 TEXT ·product1x1NEON(SB), NOSPLIT, $0-96
 	MOVD rows+40(FP), R0

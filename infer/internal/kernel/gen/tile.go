@@ -1,6 +1,10 @@
 package main
 
-import "github.com/moot/moot/infer/internal/kernel/gen/vm"
+import (
+	"slices"
+
+	"github.com/moot/moot/infer/internal/kernel/gen/vm"
+)
 
 const tileParams = "c, a, b, start, residual *float32, rows, steps *int32, tiles, depth, tail, finish int, low, high float32"
 
@@ -124,23 +128,26 @@ func tile(m *vm.Machine, sum func(m *vm.Machine, t *block, loop func(body func()
 				}
 			}
 		}
-		finish := m.IntArg("finish")
-		m.IfAtLeast(finish, 2, func() {
+		finish(m, slices.Concat(t.sums...), func() {
 			each("residual", rowSpans(m), func(s vm.Span, at vm.Mem, sum vm.Vec) { m.Set(sum, m.Add(sum, s.Load(at))) })
-		})
-		m.IfAtLeast(finish, 1, func() {
-			low, high := m.FloatArg("low"), m.FloatArg("high")
-			for _, sums := range t.sums {
-				for _, sum := range sums {
-					m.Set(sum, clamp(m, sum, low, high))
-				}
-			}
 		})
 		// Masked stores are slow on some AVX2 processors, so whole rows avoid them.
 		m.IfAtLeastElse(m.IntArg("tail"), m.Lanes,
 			func() { each("c", wholeSpans(m), vm.Span.Store) },
 			func() { each("c", rowSpans(m), vm.Span.Store) })
 		m.Advance(rows, m.Rows*rowSize)
+	})
+}
+
+// finish applies as much of the epilogue as the argument of that name asks for.
+func finish(m *vm.Machine, sums []vm.Vec, addResidual func()) {
+	stages := m.IntArg("finish")
+	m.IfAtLeast(stages, 2, addResidual)
+	m.IfAtLeast(stages, 1, func() {
+		low, high := m.FloatArg("low"), m.FloatArg("high")
+		for _, sum := range sums {
+			m.Set(sum, clamp(m, sum, low, high))
+		}
 	})
 }
 
