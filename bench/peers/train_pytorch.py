@@ -88,6 +88,21 @@ def judge(w: Weights, z: Tensor, mask: Tensor | None) -> Tensor:
     return F.linear(x, w["judge.out.weight"], w["judge.out.bias"]).float()
 
 
+def grounding(maps: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    """The gradient at the maps of the loss in train/advocacy/grounding.go."""
+    m, rows, floor = maps.detach(), torch.arange(len(y)), 1e-3
+    is_own = F.one_hot(y, CLASSES)[:, :, None, None].to(m.dtype)
+    (slopes,) = torch.autograd.grad(maps, x, m * is_own, retain_graph=True)
+    x = x.detach()
+    causes = F.avg_pool2d((slopes * (x - x.flatten()[::53].median())).abs(), 3, 1, 1)
+    target = (causes / causes.amax((1, 2, 3), keepdim=True)).square()[:, 0]
+    energy = m.square().sum((2, 3), keepdim=True).float() + floor
+    contest = (1 / energy.sum(1, keepdim=True) - is_own / energy) / len(y)
+    gradient = m * contest.to(m.dtype) + ((3 + 7 * is_own) / x.numel())
+    gradient[rows, y] -= (10 / x.numel() * target / (m[rows, y] + floor)).to(m.dtype)
+    return gradient
+
+
 @functools.cache
 def compiled(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return torch.compile(function, dynamic=False)
@@ -116,7 +131,8 @@ class Learner:
     def step(self, mask: Tensor | None = None) -> None:
         s, x, first = self.settings, self.x, self.w["judge.conv1.weight"]
         with torch.autocast("cpu", torch.bfloat16, enabled=self.form.bfloat16):
-            maps = self.advocates(self.w, x, self.form.grouped)
+            seen = x.detach().requires_grad_(s["grounding"] > 0)
+            maps = self.advocates(self.w, seen, self.form.grouped)
             x = x.to(maps.dtype)
             evidence = (maps.detach() * x).requires_grad_(not self.exact)
             z = F.conv2d(evidence, first)
@@ -135,7 +151,10 @@ class Learner:
             loss.backward()
             shares = torch.where(F.one_hot(self.y, CLASSES).bool(), 1.0, s["cross-gradient"])
             at_evidence = evidence.grad * shares.to(maps.dtype)[:, :, None, None]
-        maps.backward(at_evidence * x + penalty)
+        at_maps = at_evidence * x + penalty
+        if s["grounding"] > 0:
+            at_maps.add_(grounding(maps, seen, self.y), alpha=s["grounding"])
+        maps.backward(at_maps, inputs=self.advocate_params)
         self.optimizer.step()
         self.optimizer.zero_grad()
 
@@ -178,7 +197,8 @@ def fastest(job: dict[str, Any]) -> Learner:
     precisions = both if torch.cpu._is_avx512_bf16_supported() else (False,)
     best = survey([Form(g, b, c, first) for g, b, c in itertools.product(both, precisions, both)])
     best = survey([replace(best, batch=batch) for batch in others])
-    if job["Compile"]:
+    # Grounding's extra pass needs no weight's gradient either, so compiling could only slow it.
+    if job["Compile"] and not job["Settings"]["grounding"]:
         best = survey([replace(best, compiled=True)])
     return Learner(job, best)
 

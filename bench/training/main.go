@@ -65,11 +65,15 @@ func run(python, script string, o options) error {
 		runtime.Version(), runtime.NumCPU(), o.threads, os.Getenv("MOOT_KERNELS"), p.version, o.rounds)
 	fmt.Print("| Method | Batch | Speed-up | moot | PyTorch's best | Its form | Same update (cosine) |\n|---|--:|--:|--:|--:|---|--:|\n")
 	traits := scheme.Traits{Classes: classes, Examples: 60_000, Shape: []int{1, 28, 28}}
+	honest := scheme.Fast.Defaults(scheme.Honest, traits)
+	ungrounded := honest
+	ungrounded.Grounding = 0
 	for _, c := range []struct {
 		name     string
 		settings scheme.Settings
 	}{
-		{"honest", scheme.Fast.Defaults(scheme.Honest, traits)},
+		{"honest", honest},
+		{"honest, --grounding 0", ungrounded},
 		{"Algorithm 1, exact", scheme.Paper.Defaults(scheme.Advocacy, traits)},
 	} {
 		if err := compare(p, c.name, c.settings, o); err != nil {

@@ -69,6 +69,9 @@ func fastRecipe(method Method, data Traits) Settings {
 	}
 	if method == Honest {
 		s.Gradient, s.CrossGradient = OnePass, 0.3
+		if len(data.Shape) == 3 {
+			s.Grounding = 1
+		}
 	}
 	if method == Advocacy {
 		// At the Judge's own rate, the advocates learn to deceive it faster than it adapts.

@@ -225,7 +225,9 @@ func TestShortcutsFromTheJudgesPassAreExactOnlyWithFrozenStatistics(t *testing.T
 	printed.Gradient = OnePass
 	mixed := exactly(Honest)
 	mixed.CrossGradient, mixed.LabelSmoothing = 0.3, 0.1
-	for _, s := range []Settings{printed, mixed, Fast.Defaults(Honest, Traits{Classes: classes, Examples: 100, Shape: imageShape})} {
+	fast := Fast.Defaults(Honest, Traits{Classes: classes, Examples: 100, Shape: imageShape})
+	fast.Grounding = 0 // which has a test of its own
+	for _, s := range []Settings{printed, mixed, fast} {
 		for mode, exact := range map[torch.Mode]bool{torch.Eval: true, torch.Train: false} {
 			withBench(t, s, imageShape, func(b bench) {
 				b.mode = mode
