@@ -26,6 +26,9 @@ func evalCommand() *cobra.Command {
 			if evaluate.Engines[engine] == nil {
 				return exit.Usagef("--engine is native, onnx-go or gorgonia, not %q", engine)
 			}
+			if limit < 0 {
+				return exit.Usagef("--limit is a number of examples, not %d", limit)
+			}
 			if classifier != "" && !withEvidence {
 				return exit.Usagef("--classifier applies only with --evidence")
 			}

@@ -110,6 +110,7 @@ func TestEvidenceCommandsNameWhatIsWrong(t *testing.T) {
 		{evalCommand(), "net.onnx --data . --classifier judge.onnx", "only with --evidence"},
 		{evalCommand(), "net.onnx --data . --evidence --classifier net.onnx", "its own maps"},
 		{evalCommand(), "net.onnx --data . --evidence --classifier pets.onnx", "its classes are"},
+		{evalCommand(), "net.onnx --data . --evidence --limit -1", "--limit is"},
 		{reportCommand(), ". -o run.json", "end in .html"},
 		{reportCommand(), ". -o page.html", "not a run folder"},
 	} {
