@@ -141,7 +141,7 @@ func checkConv(t *rapid.T, s ConvShape, size int, method string) {
 		want[i] = min(max(want[i], float64(p.Clamp.Low)), float64(p.Clamp.High))
 	}
 	if layer.Pooled {
-		want = naivePool(want, w, s.Out)
+		want = naivePool(want, w, s.Groups*s.Out)
 	}
 	checkEverySet(t, want, 5e-5, func(dst []float32) {
 		conv := NewConv(s).For(w)

@@ -70,22 +70,25 @@ func (a Axis) repeats(o, n int) bool {
 }
 
 // bands cuts the outermost axis into about count bands. Those that differ only
-// in where they start share their tables.
-func (sc *schedule) bands(count int) []band {
+// in where they start share their tables. For pooling, all but the last have an even height.
+func (sc *schedule) bands(count int, pooled bool) []band {
 	outer := sc.window[0]
 	inInner, outInner, _ := sc.window[1:].Sizes()
 	height := ceilDiv(outer.Out, count)
 	if outer.Transposed {
 		height = roundUp(height, outer.Stride)
 	}
+	if pooled {
+		height = roundUp(height, 2)
+	}
 	var bands []band
 	for first := 0; first < outer.Out; first += height {
 		origin := outer.Reach(first).Input * inInner
-		b := band{in: origin * sc.pixelStride, out: first * outInner * sc.outChannels}
+		b := band{in: origin * sc.pixelStride, out: first * outInner * sc.outChannels, height: min(height, outer.Out-first)}
 		if outer.repeats(first, height) {
 			b.passes, b.strips = bands[len(bands)-1].passes, bands[len(bands)-1].strips
 		} else {
-			b.passes, b.strips = sc.cutStrips(sc.passes(first, min(height, outer.Out-first)*outInner, origin))
+			b.passes, b.strips = sc.cutStrips(sc.passes(first, b.height*outInner, origin))
 		}
 		bands = append(bands, b)
 	}

@@ -50,6 +50,7 @@ func (s *slider) inputStrides(w Window) (channel, pixel int) {
 // while each panel passes over it.
 type band struct {
 	in, out int // offsets of the passes' origins
+	height  int
 	passes  []pass
 	strips  []stripPass
 }
@@ -91,23 +92,45 @@ func (s *slider) plan(p Problem) *Layer {
 
 	// Cut the larger operand, so that each core reads only its share of it.
 	bandCount := ceilDiv(outPixels, max(bandFloats/(s.inChannels+s.outChannels), minBandPixels))
-	slabs := 1
-	if weights > outPixels*s.outChannels && len(s.panels) >= parts || w[0].Out < parts {
+	// Pooling needs whole pixels, so it is fused only where the image is the larger.
+	slabs, pooled := 1, p.Pool && len(w) == 2 && outPixels >= taps*s.depth
+	if !pooled && (weights > outPixels*s.outChannels && len(s.panels) >= parts || w[0].Out < parts) {
 		slabs, parts = min(parts, len(s.panels)), 1
 	}
-	bands := schedule.bands(roundUp(bandCount, parts))
+	bands := schedule.bands(roundUp(bandCount, parts), pooled)
 	runs := tasksFor(len(bands), work/slabs, Problem{Batch: p.Batch, Threads: parts})
 
-	return &Layer{
-		Method: s.method, InputLast: s.inputLast, OutputLast: true, Tasks: runs * slabs,
+	layer := &Layer{
+		Method: s.method, InputLast: s.inputLast, OutputLast: true, Pooled: pooled, Tasks: runs * slabs,
 		inLen: inPixels * s.inChannels, outLen: outPixels * s.outChannels,
-		run: func(task int, image Images, _ []float32) {
+		run: func(task int, image Images, scratch []float32) {
 			firstPanel, endPanel := share(len(s.panels), task/runs, slabs)
 			firstBand, endBand := share(len(bands), task%runs, runs)
 			for i := firstBand; i < endBand; i++ {
-				s.runBand(&bands[i], s.panels[firstPanel:endPanel], &image, p.Clamp)
+				if pooled {
+					s.runPooled(bands[i], w[1].Out, image, scratch, p.Clamp)
+				} else {
+					s.runBand(&bands[i], s.panels[firstPanel:endPanel], &image, p.Clamp)
+				}
 			}
 		},
+	}
+	if pooled {
+		layer.Scratch, layer.outLen = bands[0].height*w[1].Out*s.outChannels, w[0].Out/2*(w[1].Out/2)*s.outChannels
+	}
+	return layer
+}
+
+// runPooled computes a band, width pixels across, in scratch, and pools it 2×2 while it is in the cache.
+func (s *slider) runPooled(b band, width int, image Images, scratch []float32, clamp Clamp) {
+	n, line, pooledLine := s.outChannels, width*s.outChannels, width/2*s.outChannels
+	out := image.Out[b.out/line/2*pooledLine:]
+	image.Out, b.out = scratch, 0
+	s.runBand(&b, s.panels, &image, clamp)
+	for y := range b.height / 2 {
+		upper := scratch[2*y*line:][:line]
+		ZipMax.Apply(upper, upper, scratch[(2*y+1)*line:])
+		ZipMax.Broadcast(out[y*pooledLine:], Matrix{upper, 2 * n, 1}, Matrix{upper[n:], 2 * n, 1}, width/2, n)
 	}
 }
 
