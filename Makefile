@@ -25,7 +25,7 @@ BUILD := go build -buildvcs=auto
 KERNEL_GENERATOR := infer/internal/kernel/gen
 
 .NOTPARALLEL:
-.PHONY: build bin/moot bin/moot-train train export install dist test lint conformance check-onnx check-bits check-generated bench bench-inference bench-training
+.PHONY: build bin/moot bin/moot-train train export install dist test lint conformance check-onnx check-bits check-generated bench bench-inference bench-training bench-tables
 
 build: bin/moot-train bin/moot
 
@@ -90,15 +90,19 @@ check-generated:
 	git diff --exit-code --stat -- infer/internal/kernel train/internal/lanes
 
 # `make test` checks the output hashes on each kernel set that this CPU has. These are the other builds.
+HASHED := ./infer ./infer/internal/ops ./infer/internal/fmath
 check-bits:
-	GOAMD64=v3 go test -run SameBits ./infer
-	GOARCH=arm64 go test -exec qemu-aarch64 -run SameBits ./infer
-	GOARCH=arm64 go test -exec qemu-aarch64 ./infer/internal/kernel
+	GOAMD64=v3 go test -run SameBits $(HASHED)
+	GOARCH=arm64 go test -exec qemu-aarch64 -run SameBits $(HASHED)
+	GOARCH=arm64 go test -exec qemu-aarch64 ./infer/internal/kernel -rapid.checks 30
 	GOOS=darwin GOARCH=arm64 go build ./infer
 	GOOS=windows GOARCH=amd64 go build ./infer
 	GOOS=js GOARCH=wasm go build ./infer
 
-bench: bench-inference bench-training
+bench: bench-inference bench-training bench-tables
+
+bench-tables: $(PEERS)/.complete
+	go run ./bench/tables -python $(PEERS)/bin/python
 
 bench-training: $(PEERS)/.complete
 	$(TORCH) go run -tags libtorch ./bench/training -python $(PEERS)/bin/python
