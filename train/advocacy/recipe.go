@@ -52,6 +52,9 @@ const (
 	mostValidation = 3000
 )
 
+// fastBatchValues bounds a batch's evidence, of which a step holds about ten copies.
+const fastBatchValues = 1 << 26
+
 // A series of this many channels is taken for a record of noisy, overlapping measurements.
 const manyChannels = 16
 
@@ -67,11 +70,11 @@ func fastRecipe(method Method, data Traits) Settings {
 	} else {
 		s.suitImages(data)
 	}
+	for s.Batch > 2 && s.Batch*data.Classes*product(data.Shape) > fastBatchValues {
+		s.Batch /= 2
+	}
 	if method == Honest {
-		s.Gradient, s.CrossGradient = OnePass, 0.3
-		if len(data.Shape) == 3 {
-			s.Grounding = 1
-		}
+		s.Gradient, s.CrossGradient, s.Grounding = OnePass, 0.3, 1
 	}
 	if method == Advocacy {
 		// At the Judge's own rate, the advocates learn to deceive it faster than it adapts.
@@ -111,4 +114,12 @@ func (s *Settings) suitSeries(data Traits) {
 	}
 	s.LabelSmoothing = 0.1
 	s.Augmentation = Augmentation{Shift: steps / 25, Noise: 0.25}
+}
+
+func product(shape []int) int {
+	values := 1
+	for _, length := range shape {
+		values *= length
+	}
+	return values
 }
