@@ -36,6 +36,9 @@ var Scheme = train.Scheme[Flags]{
 	Plan:     plan,
 }
 
+// maxBatchValues is 4 GiB of evidence. A step would need several times that.
+const maxBatchValues = 1 << 30
+
 // lossLimit times the loss of guessing counts as divergence. Sound runs start near 1 and fall.
 const lossLimit = 4
 
@@ -68,6 +71,9 @@ func newJob(s Settings, data *dataset.Data) (*train.Job, error) {
 	sets := split(data, s)
 	if sets.train.Len() < 2 {
 		return nil, fmt.Errorf("training needs at least 2 examples, and there would be %d", sets.train.Len())
+	}
+	if most := maxBatchValues / (max(net.Config.Advocates, 1) * product(data.Shape)); sets.batchSize(s) > most {
+		return nil, exit.Usagef("a step on this data has room for --batch %d at most: lower that, or --size", most)
 	}
 	source := runfolder.Data{Name: data.Name, Hash: data.Hash, TestExamples: sets.test.Len()}
 	if !slices.Contains(dataset.Names(), data.Name) {

@@ -169,11 +169,7 @@ func (l *Learner) penalty(examples int) float64 {
 	if l.settings.Method == Cooperative {
 		losses = float64(c.Classes) / float64(c.Classes+1)
 	}
-	values := examples
-	for _, length := range c.MapShape() {
-		values *= length
-	}
-	return l.settings.L1 * losses / float64(values)
+	return l.settings.L1 * losses / float64(examples*product(c.MapShape()))
 }
 
 func backward(output, seed *torch.Tensor, wrt ...*torch.Tensor) []*torch.Tensor {
