@@ -35,13 +35,12 @@ func check(data []byte, options []infer.Option) (*onnx.Model, error) {
 		}
 	}
 	for _, t := range tensors {
-		count, err := t.Len()
 		switch {
 		case !slices.Contains([]onnx.DataType{onnx.Float32, onnx.Float64, onnx.Int32, onnx.Int64}, t.Type):
 			note(t.Type.String() + " constants")
-		case err != nil || len(t.Data) != count*t.Type.Size():
+		case t.Check() != nil:
 			return nil, fmt.Errorf("%w: the data of tensor %q does not fit its shape", infer.ErrMalformed, t.Name)
-		case count == 0:
+		case len(t.Data) == 0:
 			note("empty constants")
 		}
 	}

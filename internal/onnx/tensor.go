@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 )
 
@@ -78,7 +79,7 @@ type Tensor struct {
 	Type DataType
 	Dims []int64
 	// Data is little-endian, whichever field of the file held it. It may alias
-	// the decoded bytes, and is not checked against Dims until [Values].
+	// the decoded bytes, and is not checked against Dims until [Tensor.Check].
 	Data []byte
 	// External holds "location", "offset" and "length" if the data is in another file.
 	External map[string]string
@@ -109,23 +110,39 @@ func (t *Tensor) Len() (int, error) {
 	return int(count), nil
 }
 
+// Check reports whether the length of Data suits Dims.
+func (t *Tensor) Check() error {
+	n, err := t.Len()
+	if want := n * t.Type.Size(); err == nil && len(t.Data) != want {
+		return fmt.Errorf("tensor %q, %v%v, holds %d bytes instead of %d", t.Name, t.Type, t.Dims, len(t.Data), want)
+	}
+	return err
+}
+
+// CopyTo fills memory, which is as long as Data, with the elements as Go holds them.
+func (t *Tensor) CopyTo(memory []byte) {
+	copy(memory, t.Data)
+	switch size := t.Type.Size(); {
+	case t.Type == Bool:
+		for i, b := range memory {
+			memory[i] = min(b, 1)
+		}
+	case !littleEndian:
+		for element := range slices.Chunk(memory, size) {
+			slices.Reverse(element)
+		}
+	}
+}
+
 // Values returns a copy of t's data, after checking its type and length.
 func Values[T Element](t *Tensor) ([]T, error) {
 	if want := TypeOf[T](); t.Type != want {
 		return nil, fmt.Errorf("tensor %q is %v, not %v", t.Name, t.Type, want)
 	}
-	n, err := t.Len()
-	if err != nil {
+	if err := t.Check(); err != nil {
 		return nil, err
 	}
-	if want := n * t.Type.Size(); len(t.Data) != want {
-		return nil, fmt.Errorf("tensor %q, %v%v, holds %d bytes instead of %d", t.Name, t.Type, t.Dims, len(t.Data), want)
-	}
-	values := make([]T, n)
-	if littleEndian && t.Type != Bool { // weights are most of a model's load time
-		copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(t.Data)), t.Data)
-		return values, nil
-	}
-	_, err = binary.Decode(t.Data, binary.LittleEndian, values)
-	return values, err
+	values := make([]T, len(t.Data)/t.Type.Size())
+	t.CopyTo(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(t.Data)))
+	return values, nil
 }

@@ -11,7 +11,7 @@ import (
 // OldestOpset is the first operator set with today's broadcasting.
 const OldestOpset = 7
 
-// InternalPrefix starts the name of an operator or attribute that passes may write but a file may not.
+// InternalPrefix starts the name of an attribute or step that the engine may write but a file may not.
 const InternalPrefix = "moot."
 
 // A Decoder turns a decoded file into a Graph.
@@ -195,9 +195,6 @@ func (d *Decoder) declare(n *onnx.Node, s *scope) (*Node, error) {
 	node := &Node{Op: n.Op, Name: n.Name, Opset: d.opset, Out: make([]*Value, len(n.Outputs))}
 	if n.Domain != "" {
 		node.Op = n.Domain + "." + n.Op
-	}
-	if strings.HasPrefix(node.Op, InternalPrefix) {
-		d.Unsupported.Add("operator " + node.Op)
 	}
 	for i, name := range n.Outputs {
 		if name == "" {

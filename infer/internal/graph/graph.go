@@ -44,24 +44,30 @@ type Node struct {
 }
 
 // Attrs are a node's attributes. A file yields int, float32, string, slices of those,
-// tensor.Tensor and *Graph; passes may give the engine's own operators values of any type.
+// tensor.Tensor and *Graph.
 type Attrs map[string]any
 
 // LatestOpset is the newest operator set that the engine knows, and the one in which it writes nodes.
 const LatestOpset = 27
 
 // NewConst returns a constant value.
+//
+//go:noinline
 func NewConst(name string, t tensor.Tensor) *Value {
 	return &Value{Name: name, Type: t.Type, Const: &t}
 }
 
 // NewNode returns a node with one new output, which has the type of the first input.
+//
+//go:noinline
 func NewNode(op, name string, attrs Attrs, in ...*Value) *Node {
 	out := &Value{Name: name, Type: in[0].Type}
 	return &Node{Op: op, Name: name, Opset: LatestOpset, Attrs: attrs, In: in, Out: []*Value{out}}
 }
 
 // Attr returns the named attribute, or fallback if it is absent or not a T.
+//
+//go:noinline
 func Attr[T any](n *Node, name string, fallback T) T {
 	if v, ok := n.Attrs[name].(T); ok {
 		return v
@@ -121,6 +127,8 @@ func (g *Graph) Walk(visit func(*Graph)) {
 }
 
 // With returns a copy of a in which name has the given value.
+//
+//go:noinline
 func (a Attrs) With(name string, value any) Attrs {
 	c := make(Attrs, len(a)+1)
 	maps.Copy(c, a)

@@ -18,7 +18,7 @@ type MatMul struct {
 	width     int // of a panel: the packed matrix is [panel][K][width]
 	packedLen int
 	fresh     []row // start from the bias
-	resumed   []row // start from c
+	resumed   []row // start from c, in the blocks after the first
 	steps     []step
 	zeros     []float32
 }
@@ -30,10 +30,12 @@ func (s *set) newMatMul(k, n, rowStride int) *MatMul {
 	s = s.forChannels(n)
 	m := &MatMul{K: k, N: n, set: s, rowStride: rowStride, width: s.panelWidth(s.product, n), packedLen: s.packedMatrixLen(k, n)}
 	m.zeros = make([]float32, m.width)
-	m.fresh, m.resumed = make([]row, blockRows), make([]row, blockRows)
+	m.fresh = make([]row, blockRows)
 	for i := range int32(blockRows) {
 		m.fresh[i] = row{a: i * int32(rowStride), c: i * int32(n)}
-		m.resumed[i] = row{a: i * int32(rowStride), c: i * int32(n), start: i * int32(n)}
+	}
+	for i := 0; i < blockRows && k > blockDepth; i++ {
+		m.resumed = append(m.resumed, row{m.fresh[i].a, m.fresh[i].c, m.fresh[i].c})
 	}
 	m.steps = make([]step, min(k, blockDepth))
 	for i := range m.steps {
@@ -74,14 +76,13 @@ func (m *MatMul) Pack(packed, b []float32, transposed bool) {
 	}
 }
 
-// A Product is C = Clamp(start + A×B), for Rows rows of A and C.
+// A Product is C = Clamp(Bias + A×B), for Rows rows of A and C.
 type Product struct {
-	C, A, B    []float32 // B is packed
-	Rows       int
-	Bias       []float32 // the start of every row, or nil for zeros
-	Accumulate bool      // start from C instead
-	Clamp      Clamp
-	SkipZeros  bool // what CanSkipZeros says of B
+	C, A, B   []float32 // B is packed
+	Rows      int
+	Bias      []float32 // the start of every row, or nil for zeros
+	Clamp     Clamp
+	SkipZeros bool // what CanSkipZeros says of B
 }
 
 // maxPartWork is about a millisecond of multiply-adds. A caller can stop between parts.
@@ -130,7 +131,7 @@ func (m *MatMul) multiplyRegion(p *Product, b region, room *[blockDepth]step) {
 		for n := b.from; n < b.to; n += m.width {
 			table := m.fresh
 			o.c, o.start = &p.C[b.row*m.N+n], &m.zeros[0]
-			if k > 0 || p.Accumulate {
+			if k > 0 {
 				o.start, table = o.c, m.resumed
 			} else if p.Bias != nil {
 				o.start = &p.Bias[:m.N][n]

@@ -14,17 +14,15 @@ func TestMatMul(t *testing.T) {
 			k += rapid.SampledFrom([]int{0, blockDepth - 1, 2*blockDepth - 1}).Draw(t, "blocks")
 		}
 		n, transposed := rapid.IntRange(1, 140).Draw(t, "n"), rapid.Bool().Draw(t, "transposed")
-		b, start := random(2, k*n), random(3, rows*n)
-		p := Product{A: random(1, rows*k), Rows: rows, Clamp: NoClamp, Accumulate: rapid.Bool().Draw(t, "accumulate")}
+		b := random(2, k*n)
+		p := Product{A: random(1, rows*k), Rows: rows, Clamp: NoClamp}
 		if rapid.Bool().Draw(t, "epilogue") {
 			p.Bias, p.Clamp = random(4, n), Clamp{0, 3}
 		}
 
 		want := make([]float64, rows*n)
 		for i := range want {
-			if p.Accumulate {
-				want[i] = float64(start[i])
-			} else if p.Bias != nil {
+			if p.Bias != nil {
 				want[i] = float64(p.Bias[i%n])
 			}
 			for j := range k {
@@ -43,9 +41,6 @@ func TestMatMul(t *testing.T) {
 			packed, whole := guarded(m.PackedLen())
 			m.Pack(packed, b, transposed)
 			checkGuards(t, whole)
-			if p.Accumulate {
-				copy(dst, start)
-			}
 			p.C, p.B, parts = dst, packed, parts+1
 			for part := range parts {
 				m.Multiply(p, part, parts)

@@ -31,7 +31,7 @@ func (m *MatMul) CanSkipZeros(packed []float32) bool {
 
 // multiplySparse reports whether it has computed the region.
 func (m *MatMul) multiplySparse(p *Product, b region) bool {
-	if b.rows > maxSparseRows || p.Accumulate {
+	if b.rows > maxSparseRows {
 		return false
 	}
 	room, _ := stepLists.Get().(*[blockDepth]step)

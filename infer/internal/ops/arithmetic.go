@@ -172,14 +172,15 @@ func buildPow(n *Node) Planner {
 
 // powShortcut returns a way to raise floats to the power k with vector kernels, or nil.
 func powShortcut(k float64) func(p *Plan, x *Operand) *Operand {
+	whole := k == math.Floor(k) && math.Abs(k) <= 8 // Each product adds half a unit in the last place.
 	switch {
 	case k == 1:
 		return func(_ *Plan, x *Operand) *Operand { return x }
-	case k == 2 || k == 3 || k == 4:
+	case whole && k > 0:
 		return func(p *Plan, x *Operand) *Operand { return p.do("Mul", powShortcut(k-1)(p, x), x) }
 	case k == 0.5:
 		return func(p *Plan, x *Operand) *Operand { return p.do("Sqrt", x) }
-	case k == -0.5 || k == -1:
+	case k == -0.5 || whole && k < 0:
 		return func(p *Plan, x *Operand) *Operand { return p.do("Reciprocal", powShortcut(-k)(p, x)) }
 	case math.Abs(k) < 4 && k != math.Floor(k): // Its error grows with |k ln x|, to 1e-5 at the ends of the range.
 		return func(p *Plan, x *Operand) *Operand { return p.do("Exp", p.byConstant("Mul", p.do("Log", x), k)) }

@@ -49,7 +49,8 @@ func nonzero[From tensor.Number](y, x []byte) {
 // convert narrows integers by wrapping round. From float to integer, where processors disagree,
 // it truncates, saturates and takes NaN to 0.
 func convert[From, To tensor.Number](yBytes, xBytes []byte) {
-	y, x := tensor.Cast[To](yBytes), tensor.Cast[From](xBytes)
+	x := tensor.Cast[From](xBytes)
+	y := tensor.Cast[To](yBytes)[:len(x)]
 	if !isFloat[From]() || isFloat[To]() {
 		for i, v := range x {
 			y[i] = To(v)
@@ -57,12 +58,14 @@ func convert[From, To tensor.Number](yBytes, xBytes []byte) {
 		return
 	}
 	least, most := limits[To]()
+	low, high := From(least), From(most)
 	for i, v := range x {
+		if y[i] = To(v); v > low && v < high {
+			continue
+		}
 		switch {
-		case v >= From(most):
+		case v >= high:
 			y[i] = most
-		case v > From(least):
-			y[i] = To(v)
 		case v != v:
 			y[i] = 0
 		default:

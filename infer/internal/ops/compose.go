@@ -15,21 +15,15 @@ import (
 //go:noinline
 func (p *Plan) do(op string, inputs ...*Operand) *Operand { return p.Apply(op, nil, inputs...) }
 
-// step is the internal operator behind Plan.step. It has the type of its first input.
-const step = graph.InternalPrefix + "Step"
+// stepNode stands for every part of a composition that is not an operator in its own right.
+var stepNode = &graph.Node{Op: graph.InternalPrefix + "Step"}
 
-func init() {
-	register(step, func(n *Node) Planner {
-		for i := range n.NumInputs() {
-			n.Optional(i, Any)
-		}
-		n.Outputs(n.Input(0, Any))
-		return RequiredAttr[Planner](n, "planner")
-	})
+// applyPlanner is Apply for such a part. Its one output has the type of its first input.
+func (p *Plan) applyPlanner(planner Planner, inputs ...*Operand) *Operand {
+	return p.host.Apply(&Op{Node: stepNode, Types: []tensor.Type{inputs[0].Type}, planner: planner}, inputs)[0]
 }
 
-// step adds a loop that is not an operator in its own right to a composition. Its output has the
-// given shape and the type of the first input; kernel is called if that is not empty.
+// step is applyPlanner for a loop whose output has the given shape; kernel is called if that is not empty.
 func (p *Plan) step(shape []int, kernel Planner, inputs ...*Operand) *Operand {
 	planner := func(q *Plan) Kernel {
 		if q.Output(0, shape...); q.Out[0].Len() == 0 {
@@ -37,7 +31,7 @@ func (p *Plan) step(shape []int, kernel Planner, inputs ...*Operand) *Operand {
 		}
 		return kernel(q)
 	}
-	return p.Apply(step, graph.Attrs{"planner": Planner(planner)}, inputs...)
+	return p.applyPlanner(planner, inputs...)
 }
 
 // zeros returns a tensor for a Planner to fill in, after checking it against the memory limit.

@@ -155,7 +155,7 @@ func (c *convolution) plan(p *Plan) Kernel {
 func (c *convolution) planBroadcastResidual(p *Plan) Kernel {
 	bare := *c
 	bare.clamp = kernel.NoClamp
-	y := p.Apply(step, graph.Attrs{"planner": Planner(bare.plan)}, p.In[:3]...)
+	y := p.applyPlanner(bare.plan, p.In[:3]...)
 	return p.Return(p.clamped(p.do("Add", y, p.In[3]), c.clamp))
 }
 

@@ -111,6 +111,7 @@ func (p *Plan) distinct(t term, lengths map[int]int) term {
 	return term{p.restride(t.Operand, 0, shape, strides), labels}
 }
 
+//go:noinline
 func (t term) axesOf(labels []int) []int {
 	axes := make([]int, len(labels))
 	for i, label := range labels {
@@ -120,6 +121,8 @@ func (t term) axesOf(labels []int) []int {
 }
 
 // partition returns the labels that pass a test and those that do not.
+//
+//go:noinline
 func partition(labels []int, test func(int) bool) (yes, no []int) {
 	for _, label := range labels {
 		if test(label) {

@@ -120,6 +120,8 @@ func around(shape []int, axis int) (outer, n, inner int) {
 }
 
 // position checks an index into an axis of length n, counting a negative one from the end.
+//
+//go:noinline
 func position(index int64, n int) int {
 	if index < 0 && index >= -int64(n) {
 		return int(index) + n

@@ -46,6 +46,8 @@ func panicSite() string {
 type checks struct{}
 
 // Fail reports that the model or its input is wrong. It does not return.
+//
+//go:noinline
 func (checks) Fail(format string, args ...any) { Abort(fmt.Errorf(format, args...)) }
 
 // Require fails unless ok. Its arguments escape to the heap, so a Kernel uses if and Fail.

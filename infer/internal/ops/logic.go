@@ -35,7 +35,7 @@ func buildComparison(op string) Builder {
 	}
 }
 
-// comparison has a loop for each relation, since masks are large and a call per element is slow.
+// comparison has loops for each relation, since masks are large and a call per element is slow.
 func comparison[T tensor.Number](op string) block {
 	left, right := 1, 2
 	if strings.HasPrefix(op, "Greater") {
@@ -43,27 +43,47 @@ func comparison[T tensor.Number](op string) block {
 	}
 	strict, equal := !strings.HasSuffix(op, "Equal"), op == "Equal"
 	return func(c *Call, loop *strided.Loop, at strided.Offsets, rows, cols int) {
+		y, a, b := elements[bool](c.Out[0]), elements[T](c.In[left-1]), elements[T](c.In[right-1])
+		var spares [2][compareRun]T
 		for range rows {
-			compareRow(elements[bool](c.Out[0])[at[0]:][:cols], elements[T](c.In[left-1])[at[left]:], elements[T](c.In[right-1])[at[right]:],
-				loop.Cols.Step[left], loop.Cols.Step[right], strict, equal)
+			// An operand that does not move is repeated, so that one loop without strides serves.
+			runOf := func(x []T, operand, from int) []T {
+				if loop.Cols.Step[operand] == 1 {
+					return x[at[operand]+from:]
+				}
+				spare := spares[operand-1][:min(compareRun, cols)]
+				for i := 0; from == 0 && i < len(spare); i++ {
+					spare[i] = x[at[operand]]
+				}
+				return spare
+			}
+			for from := 0; from < cols; from += compareRun {
+				compare(y[at[0]+from:][:min(compareRun, cols-from)], runOf(a, left, from), runOf(b, right, from), strict, equal)
+			}
 			at.Advance(&loop.Rows, 1)
 		}
 	}
 }
 
-func compareRow[T tensor.Number](y []bool, a, b []T, aStep, bStep int, strict, equal bool) {
+const compareRun = 256
+
+// compare stays out of line, where its loops have the registers to themselves.
+//
+//go:noinline
+func compare[T tensor.Number](y []bool, a, b []T, strict, equal bool) {
+	a, b = a[:len(y)], b[:len(y)]
 	switch {
 	case strict:
 		for i := range y {
-			y[i] = a[i*aStep] < b[i*bStep]
+			y[i] = a[i] < b[i]
 		}
 	case equal:
 		for i := range y {
-			y[i] = a[i*aStep] == b[i*bStep]
+			y[i] = a[i] == b[i]
 		}
 	default:
 		for i := range y {
-			y[i] = a[i*aStep] <= b[i*bStep]
+			y[i] = a[i] <= b[i]
 		}
 	}
 }

@@ -125,9 +125,13 @@ func (n *Node) requireConstant(i int, feature string, test func(tensor.Tensor) b
 }
 
 // Has reports whether the attribute is present, without counting as reading it.
+//
+//go:noinline
 func (n *Node) Has(name string) bool { return n.node.Attrs[name] != nil }
 
 // Ignore accepts attributes that cannot change the result, such as BatchNormalization's momentum.
+//
+//go:noinline
 func (n *Node) Ignore(names ...string) { n.readAttrs = append(n.readAttrs, names...) }
 
 // Attr reads an attribute of any type; graph.Attrs lists them.

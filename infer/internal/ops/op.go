@@ -2,7 +2,6 @@ package ops
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/moot/moot/infer/internal/graph"
@@ -13,7 +12,7 @@ import (
 type Op struct {
 	Node        *graph.Node
 	Types       []tensor.Type // of the outputs; nil if they cannot be told
-	Unsupported []string      // if there is any, the Op cannot be planned
+	Unsupported []string      // if there is any, the Op cannot be planned; in no order
 
 	planner Planner
 	prepare []func()
@@ -40,7 +39,7 @@ func Build(node *graph.Node) (*Op, error) {
 func (n *Node) run(build Builder) (err error) {
 	defer Catch(&err)
 	n.op.planner = build(n)
-	for _, name := range slices.Sorted(maps.Keys(n.node.Attrs)) {
+	for name := range n.node.Attrs {
 		if !slices.Contains(n.readAttrs, name) {
 			n.Unsupported("attribute %s", name)
 		}

@@ -83,6 +83,16 @@ type ranked struct {
 }
 
 func sortRanked(s []ranked) {
+	// A small k sorts a few elements many times, and calling a comparison is most of that time.
+	if len(s) <= 32 {
+		for i, r := range s {
+			for ; i > 0 && (r.key < s[i-1].key || r.key == s[i-1].key && r.index < s[i-1].index); i-- {
+				s[i] = s[i-1]
+			}
+			s[i] = r
+		}
+		return
+	}
 	slices.SortFunc(s, func(a, b ranked) int {
 		if a.key != b.key {
 			return cmp.Compare(a.key, b.key)
@@ -122,13 +132,16 @@ func selector[T tensor.Number](room Buffer[ranked], n, inner, k int, largest boo
 	return func(c *Call, from, to, worker int) {
 		values, indices, x := elements[T](c.Out[0]), Out[int64](c, 1), elements[T](c.In[0])
 		for i := from; i < to; i++ {
-			line, best, full := x[lineStart(i, n, inner):], room.Worker(c, worker)[:0], false
-			for index := range n {
-				if key := sortKey(line[index*inner]) ^ flip; !full || key < best[k-1].key {
-					if best = append(best, ranked{key, index}); len(best) == 2*k {
-						sortRanked(best)
-						best, full = best[:k], true
+			line, best := x[lineStart(i, n, inner):], room.Worker(c, worker)[:0]
+			for index := 0; index < n; index++ {
+				if index >= 2*k {
+					if index = skipBeaten(line, index, n, inner, line[best[k-1].index*inner], largest); index == n {
+						break
 					}
+				}
+				if best = append(best, ranked{sortKey(line[index*inner]) ^ flip, index}); len(best) == 2*k {
+					sortRanked(best)
+					best = best[:k]
 				}
 			}
 			sortRanked(best)
@@ -138,4 +151,20 @@ func selector[T tensor.Number](room Buffer[ranked], n, inner, k int, largest boo
 			}
 		}
 	}
+}
+
+// skipBeaten returns the first index from the given one on whose element may beat the bar, or n.
+//
+//go:noinline
+func skipBeaten[T tensor.Number](line []T, index, n, stride int, bar T, largest bool) int {
+	if largest {
+		for index < n && line[index*stride] <= bar {
+			index++
+		}
+		return index
+	}
+	for index < n && line[index*stride] >= bar {
+		index++
+	}
+	return index
 }

@@ -20,6 +20,8 @@ type Operand struct {
 }
 
 // Known returns an operand whose elements are known.
+//
+//go:noinline
 func Known(t tensor.Tensor) *Operand { return &Operand{Tensor: t, Known: true} }
 
 // A Host is the planner, as operators see it. Its methods Abort on failure.

@@ -48,6 +48,7 @@ func TestBroadcasting(t *testing.T) {
 			return tabulate(shape, func(i []int) float64 { return f(a.at(i...), b.at(i...), i) }).as(a.element)
 		}
 		op("Mul", nil, a, b).check(t, want(func(x, y float64, _ []int) float64 { return x * y }))
+		op("GreaterOrEqual", nil, a, b).check(t, want(func(x, y float64, _ []int) float64 { return min(max(x-y+1, 0), 1) }).as(infer.Bool))
 		op("Less", nil, a, b).check(t, want(func(x, y float64, _ []int) float64 { return min(max(y-x, 0), 1) }).as(infer.Bool))
 		op("Where", nil, condition, a, b).check(t, want(func(x, y float64, i []int) float64 {
 			if condition.at(i...) > 0 {
@@ -302,4 +303,11 @@ func TestDFT(t *testing.T) {
 		}
 		op("DFT", attrs{"onesided": 1, "inverse": 1}, half[0], integer(n)).check(t, signal)
 	})
+}
+
+func TestWholePowers(t *testing.T) {
+	x := floats(-1.5, -0.0625, 0, 0.75, 3, inf)
+	for k := -9.0; k <= 9; k++ {
+		op("Pow", nil, x, scalar(k)).check(t, x.mapped(func(v float64) float64 { return math.Pow(v, k) }))
+	}
 }

@@ -22,9 +22,6 @@ package ops
 import (
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/moot/moot/infer/internal/graph"
 )
 
 // A Builder reads a node's attributes and element types. It must be cheap and have no
@@ -51,9 +48,5 @@ func register(name string, build Builder) {
 	registry[name] = build
 }
 
-// Names returns the standard operators that are supported, in order.
-func Names() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(registry)), func(name string) bool {
-		return strings.HasPrefix(name, graph.InternalPrefix)
-	})
-}
+// Names returns the operators that are supported, in order.
+func Names() []string { return slices.Sorted(maps.Keys(registry)) }

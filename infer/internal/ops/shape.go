@@ -107,10 +107,9 @@ func buildUnsqueeze(n *Node) Planner {
 		}
 		p.Require(len(added) <= maxRank, "%d axes are over the limit of %d", len(added), maxRank)
 		added = p.axes(added, len(old)+len(added))
-		slices.Sort(added)
-		shape := slices.Clone(old)
-		for _, axis := range added {
-			shape = slices.Insert(shape, axis, 1)
+		shape := ones(len(old) + len(added))
+		for i, axis := range without(sequence(0, len(shape)), added) {
+			shape[axis] = old[i]
 		}
 		return shape
 	})

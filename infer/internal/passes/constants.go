@@ -76,6 +76,8 @@ func isIdentity(n *graph.Node) bool {
 }
 
 // floats returns the elements of a float32 constant.
+//
+//go:noinline
 func floats(v *graph.Value) ([]float32, bool) {
 	if v == nil || v.Const == nil || v.Type != tensor.Float32 {
 		return nil, false
@@ -83,10 +85,12 @@ func floats(v *graph.Value) ([]float32, bool) {
 	return tensor.Data[float32](*v.Const), true
 }
 
+//go:noinline
 func floatConst(name string, data []float32, shape ...int) *graph.Value {
 	return graph.NewConst(name, tensor.Of(data, shape...))
 }
 
+//go:noinline
 func intsConst(values ...int) *graph.Value { return graph.NewConst("", tensor.FromInts(values...)) }
 
 // emit adds a node before the current one, or evaluates it if its inputs are constants.

@@ -61,7 +61,7 @@ func newEditor(g *graph.Graph, maxBytes int) *editor {
 	return e
 }
 
-// facts returns what is known of v. It is called everywhere, so it stays out of line to keep binaries small.
+// facts returns what is known of v.
 //
 //go:noinline
 func (e *editor) facts(v *graph.Value) *facts {
@@ -189,6 +189,8 @@ func (e *editor) forward(old, with *graph.Value) {
 }
 
 // producer returns the node that makes v, if it is one of the given operators.
+//
+//go:noinline
 func (e *editor) producer(v *graph.Value, operators ...string) *graph.Node {
 	if v == nil || v.Const != nil {
 		return nil
@@ -208,11 +210,15 @@ func (e *editor) sole(v *graph.Value, operators ...string) *graph.Node {
 }
 
 // decline records why the current pass left n alone.
+//
+//go:noinline
 func (e *editor) decline(n *graph.Node, format string, args ...any) {
 	e.declined = append(e.declined, Declined{e.pass, n.Label(), fmt.Sprintf(format, args...)})
 }
 
 // variant returns a copy of n with a new output, to be changed and then inserted.
+//
+//go:noinline
 func variant(n *graph.Node) *graph.Node {
 	c := *n
 	c.In, c.Out = slices.Clone(n.In), []*graph.Value{{Name: n.Name, Type: n.Out[0].Type}}
@@ -220,6 +226,8 @@ func variant(n *graph.Node) *graph.Node {
 }
 
 // setInput sets input i, omitting any before it that n lacks.
+//
+//go:noinline
 func setInput(n *graph.Node, i int, v *graph.Value) {
 	for len(n.In) <= i {
 		n.In = append(n.In, nil)

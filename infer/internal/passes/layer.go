@@ -125,15 +125,19 @@ func multiply(to, from []float32, scale float32) {
 }
 
 // allEqual reports whether every element of n's list attribute, if it has one, is want.
+//
+//go:noinline
 func allEqual(n *graph.Node, name string, want int) bool {
 	return !slices.ContainsFunc(graph.Attr[[]int](n, name, nil), func(v int) bool { return v != want })
 }
 
+//go:noinline
 func hasAutoPad(n *graph.Node) bool {
 	mode := graph.Attr(n, "auto_pad", "NOTSET")
 	return mode != "NOTSET" && mode != ""
 }
 
+//go:noinline
 func hasResidual(n *graph.Node) bool {
 	return slices.Contains(convolutions, n.Op) && n.Input(residualInput) != nil
 }

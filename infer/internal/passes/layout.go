@@ -18,6 +18,8 @@ var pools = []string{"MaxPool", "AveragePool", "GlobalAveragePool", "GlobalMaxPo
 const minImageRank, maxImageRank = 3, 5
 
 // toLast returns the permutation from channels-first to channels-last.
+//
+//go:noinline
 func toLast(rank int) []int {
 	perm := []int{0}
 	for axis := 2; axis < rank; axis++ {
@@ -27,6 +29,8 @@ func toLast(rank int) []int {
 }
 
 // toFirst returns the inverse of toLast. Its element i is where axis i lies in channels-last.
+//
+//go:noinline
 func toFirst(rank int) []int {
 	perm := []int{0, rank - 1}
 	for axis := 1; axis < rank-1; axis++ {
@@ -35,6 +39,7 @@ func toFirst(rank int) []int {
 	return perm
 }
 
+//go:noinline
 func permOf(n *graph.Node) []int { return graph.Attr[[]int](n, "perm", nil) }
 
 func isImageRank(rank int) bool { return rank >= minImageRank && rank <= maxImageRank }
@@ -175,6 +180,8 @@ func withAxisInLast(n *graph.Node, rank int) *graph.Node {
 }
 
 // axesInLast returns where the given axes lie in channels-last, or nil if one is out of range.
+//
+//go:noinline
 func axesInLast(axes []int, rank int) []int {
 	var moved []int
 	for _, axis := range axes {
@@ -243,10 +250,12 @@ func (e *editor) composeTransposes(n *graph.Node) {
 }
 
 func isPermutation(perm []int) bool {
-	for i, axis := range slices.Sorted(slices.Values(perm)) {
-		if axis != i {
+	seen := make([]bool, len(perm))
+	for _, axis := range perm {
+		if axis < 0 || axis >= len(perm) || seen[axis] {
 			return false
 		}
+		seen[axis] = true
 	}
 	return perm != nil
 }

@@ -3,6 +3,7 @@
 // A pass is a rule that is shown each node in running order. It sees no shapes but those of
 // constants, since one graph serves inputs of every size. Its arithmetic must have the same bits
 // on every machine: float64(a*b)+c, never a*b+c, and from package math only the exact functions.
+// As in package ops, go:noinline keeps much-used helpers from swelling every service.
 package passes
 
 import (

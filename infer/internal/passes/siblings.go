@@ -3,7 +3,6 @@ package passes
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/moot/moot/infer/internal/graph"
@@ -129,7 +128,8 @@ func alikeLayers(a, b *graph.Node) (*layer, *layer) {
 func sameAttrs(a, b *graph.Node) bool {
 	covers := func(a, b *graph.Node) bool {
 		for name, value := range a.Attrs {
-			if name != "group" && !reflect.DeepEqual(value, b.Attrs[name]) {
+			list, isList := value.([]int) // these operators have no other lists
+			if name != "group" && (isList && !slices.Equal(list, graph.Attr[[]int](b, name, nil)) || !isList && value != b.Attrs[name]) {
 				return false
 			}
 		}
@@ -225,9 +225,10 @@ func (e *editor) join(branches []branch) *graph.Node {
 	if axis := graph.Attr(concat, "axis", 0); axis != 1 && axis != 1-e.rank(branches[0][0].In[weightInput]) {
 		return nil
 	}
-	slices.SortFunc(branches, func(a, b branch) int {
-		return slices.Index(concat.In, a.output()) - slices.Index(concat.In, b.output())
-	})
+	for i, v := range concat.In {
+		at := slices.IndexFunc(branches, func(b branch) bool { return b.output() == v })
+		branches[i], branches[at] = branches[at], branches[i]
+	}
 	return concat
 }
 

@@ -66,7 +66,9 @@ func Compile(g *graph.Graph, settings Settings) (*Program, error) {
 	var built []*ops.Op
 	err := build(g, func(op *ops.Op) error {
 		if op.Unsupported != nil {
-			return &graph.UnsupportedError{Features: op.Unsupported}
+			refusal := new(graph.UnsupportedError)
+			refusal.Add(op.Unsupported...)
+			return refusal
 		}
 		p.ops[op.Node], built = op, append(built, op)
 		return nil

@@ -16,6 +16,8 @@ type Tensor struct {
 }
 
 // New returns a tensor of zeros.
+//
+//go:noinline
 func New(t Type, shape ...int) Tensor {
 	return Tensor{t, shape, Alloc(Count(shape) * t.Size())}
 }
@@ -26,9 +28,13 @@ func Of[T Element](data []T, shape ...int) Tensor {
 }
 
 // Scalar returns a tensor of rank 0.
+//
+//go:noinline
 func Scalar[T Element](v T) Tensor { return Of([]T{v}) }
 
 // FromInts returns a one-dimensional int64 tensor, as ONNX spells shapes and axes.
+//
+//go:noinline
 func FromInts(values ...int) Tensor {
 	data := make([]int64, len(values))
 	for i, v := range values {
