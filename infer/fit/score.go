@@ -99,7 +99,7 @@ func stratify(t tablegen.Table) []int {
 }
 
 func split(t tablegen.Table, order []int, fold int) (train, test tablegen.Table) {
-	empty := tablegen.Table{Columns: t.Columns, Sources: t.Sources, Classes: t.Classes}
+	empty := tablegen.Table{Columns: t.Columns, Sources: t.Sources, Names: t.Names, Classes: t.Classes}
 	train, test = empty, empty
 	for place, i := range order {
 		part := &train

@@ -137,6 +137,7 @@ func (t *Table) encodeTraining(training *Training, sources []source) error {
 	encoded := &training.Encoded
 	for _, column := range training.Spec.Columns {
 		first := len(encoded.Sources)
+		encoded.Names = append(encoded.Names, column.Inputs()...)
 		for i := range column.Inputs() {
 			if column.Type == preprocess.Category {
 				i = 0 // levels share a source; a date's parts are quantities of their own

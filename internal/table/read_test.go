@@ -40,6 +40,7 @@ func outcome(content string, format Format, label string) string {
 	if err != nil {
 		return err.Error()
 	}
+	training.Encoded.Names = nil
 	return fmt.Sprint(training.Encoded, training.Classes)
 }
 
