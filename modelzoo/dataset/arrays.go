@@ -15,15 +15,15 @@ import (
 
 // array is a NumPy array of any element type, with examples along its first axis.
 type array struct {
-	path        string
-	shape       []int
-	at          func(i int) float64
-	least, most float64 // NaN if any value is
-	whole       bool
+	path         string
+	shape        []int
+	at           func(i int) float64
+	least, most  float64 // NaN if any value is
+	whole, bytes bool
 }
 
 func newArray(t infer.Tensor, path string) array {
-	a := array{path: path, shape: t.Shape(), whole: true, least: math.Inf(1), most: math.Inf(-1)}
+	a := array{path: path, shape: t.Shape(), bytes: t.Type() == infer.Uint8}
 	switch values := t.Data().(type) {
 	case []uint8:
 		scan(&a, values)
@@ -112,15 +112,24 @@ func (s *source) loadArrays(ctx context.Context, arrays [3]array, want request) 
 	return s.loadSeries(parts, want)
 }
 
+// usualLevels returns black and white by the convention that the values fit, if any.
+func (a array) usualLevels() (levels [2]float64, fits bool) {
+	if a.most <= 1 && !a.bytes {
+		return [2]float64{0, 1}, a.least >= 0
+	}
+	return [2]float64{0, 255}, a.least >= 0 && a.most <= 255
+}
+
 func (s *source) loadImageArrays(ctx context.Context, arrays [3]array, first array, want request) (err error) {
-	levels := [2]float64{0, 255}
+	levels, usual := first.usualLevels()
 	switch {
 	case want.model != nil && want.model.Preprocessing.Levels != [2]float64{}:
 		levels = want.model.Preprocessing.Levels
-	case first.least >= 0 && first.most <= 1:
-		levels[1] = 1
-	case first.least < 0 || first.most > 255 || !first.whole && first.most < 128:
-		levels = [2]float64{first.least, first.most}
+	case want.model != nil && !usual:
+		return fmt.Errorf("its values run from %v to %v, but the model takes pixels from 0 to 1 or to 255", first.least, first.most)
+	case want.model == nil && (!usual || first.most < levels[1]/2 && (!first.bytes || first.most == 1)):
+		// Standardised, or on a scale of their own, such as 0 to 16.
+		levels = [2]float64{min(first.least, 0), first.most}
 		s.spec.Levels = levels
 	}
 	var parts [3]pictures

@@ -116,3 +116,7 @@ func isInteger(text string) bool {
 	_, err := strconv.Atoi(text)
 	return err == nil
 }
+
+func allIntegers(texts []string) bool {
+	return !slices.ContainsFunc(texts, func(text string) bool { return !isInteger(text) })
+}

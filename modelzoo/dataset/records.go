@@ -38,7 +38,7 @@ func decodeText(r io.Reader) io.Reader {
 
 func scanRecords(r io.Reader, columns []string, visit func(cells []string) error) error {
 	reader := csv.NewReader(decodeText(r))
-	reader.ReuseRecord = true
+	reader.ReuseRecord, reader.FieldsPerRecord = true, -1
 	header, err := reader.Read()
 	if err != nil {
 		return fmt.Errorf("no header: %w", err)
@@ -50,7 +50,7 @@ func scanRecords(r io.Reader, columns []string, visit func(cells []string) error
 			return fmt.Errorf("the first line must be a comma-separated header with the column %q", name)
 		}
 	}
-	cells := make([]string, len(columns))
+	cells, width := make([]string, len(columns)), len(header)
 	for {
 		record, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -59,14 +59,17 @@ func scanRecords(r io.Reader, columns []string, visit func(cells []string) error
 		if err != nil {
 			return err
 		}
+		if !slices.ContainsFunc(record, func(cell string) bool { return strings.TrimSpace(cell) != "" }) {
+			continue
+		}
+		line, _ := reader.FieldPos(0)
+		if len(record) != width {
+			return fmt.Errorf("line %d has %d cells, but the header has %d", line, len(record), width)
+		}
 		for i, position := range positions {
 			cells[i] = strings.TrimSpace(record[position])
 		}
-		if !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
-			continue
-		}
 		if err := visit(cells); err != nil {
-			line, _ := reader.FieldPos(0)
 			return fmt.Errorf("line %d: %w", line, err)
 		}
 	}

@@ -68,7 +68,8 @@ func TestBadSeriesAreNamed(t *testing.T) {
 		{"a.ts", tsHeader + "?:Up\n", "no values"},
 		{"a.ts", tsHeader, "no series"},
 		{"a.ts", "@timeStamps true\n", "time stamps"},
-		{"a.tsv", "1,2,3\n", "separated by tabs"},
+		{"a.tsv", "1 2 3\n", "separated by tabs"},
+		{"a.tsv", "class,0,1\n1,2,3\n2,3,4\n", "looks like a header"},
 		{"a.tsv", "1.5\t2\n", "no class labels"},
 	} {
 		_, err := Open(t.Context(), filepath.Join(writeFiles(t, t.TempDir(), map[string]string{c[0]: c[1]}), c[0]))
@@ -126,6 +127,19 @@ func TestNPZLayoutsAgree(t *testing.T) {
 			t.Errorf("%v %v is misread: %v", c.names, c.x.Shape(), err)
 		}
 	}
+}
+
+func TestNPZLevelsTravelWithTheModel(t *testing.T) {
+	archive := func(level float32) string {
+		x, y := infer.NewTensor(slices.Repeat([]float32{0, level}, 256), 2, 16, 16), infer.NewTensor([]int32{0, 1}, 2)
+		return writeNPZ(t, map[string]infer.Tensor{"x_train": x, "y_train": y, "x_test": x, "y_test": y})
+	}
+	data := mustOpen(t, archive(5))
+	if bright, dim := all(data.Test)[1], all(mustOpenTest(t, archive(1), modelOf(data)))[1]; bright != 1 || dim != 0.2 {
+		t.Errorf("the levels 5 and 1 became %v and %v", bright, dim)
+	}
+	_, err := OpenTest(t.Context(), archive(-2), modelOf(mustOpen(t, archive(200))))
+	wantError(t, err, "from -2 to 0")
 }
 
 func TestNPZSeriesAndFaults(t *testing.T) {

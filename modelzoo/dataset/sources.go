@@ -123,7 +123,7 @@ func (s *source) labelBy(names [3][]string) {
 		classes[name] = 0
 	}
 	s.classes = slices.Sorted(maps.Keys(classes))
-	if !slices.ContainsFunc(s.classes, func(name string) bool { return !isInteger(name) }) {
+	if allIntegers(s.classes) {
 		slices.SortStableFunc(s.classes, func(a, b string) int {
 			x, _ := strconv.Atoi(a)
 			y, _ := strconv.Atoi(b)

@@ -139,6 +139,8 @@ func (p *seriesParser) read(r io.Reader, parse func(line string) error) error {
 		return lines.Err()
 	case len(p.series) == 0:
 		return errors.New("it holds no series")
+	case !p.inData && !p.firstIsValue && len(p.classes) > 2 && !isInteger(p.classes[0]) && allIntegers(p.classes[1:]):
+		return fmt.Errorf("its first line, which starts with %.40q, looks like a header; the format has none", p.classes[0])
 	case p.firstIsValue:
 		return p.restoreFirstColumn()
 	}
@@ -193,6 +195,9 @@ func (p *seriesParser) tsHeader(words []string) error {
 // tsvLine reads the UCR format: a class, then the values of one channel, between tabs.
 func (p *seriesParser) tsvLine(line string) error {
 	fields := strings.Split(line, "\t")
+	if len(fields) < 2 { // the archive used commas until 2018
+		fields = strings.Split(line, ",")
+	}
 	if len(fields) < 2 {
 		return errors.New("expected a class and values, separated by tabs")
 	}
