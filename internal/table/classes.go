@@ -27,8 +27,12 @@ func (t *Table) classes(column int) (names []string, labels []int, err error) {
 		y, _ := parseAnyNumber(b.name)
 		return cmp.Or(cmp.Compare(x, y), cmp.Compare(a.name, b.name))
 	})
-	bySpelling := map[string]int{}
+	bySpelling, byFolded := map[string]int{}, map[string]string{}
 	for class, l := range levels {
+		if twin, ok := byFolded[fold(l.name)]; ok {
+			t.note("the labels %q and %q differ only in case; being short codes, they are kept as two classes", twin, l.name)
+		}
+		byFolded[fold(l.name)] = l.name
 		names = append(names, l.name)
 		for _, spelling := range l.spellings {
 			bySpelling[spelling] = class

@@ -44,7 +44,7 @@ func groupLevels(cells []string) (levels []level, missing int) {
 	naIsCode := allCodes(spellings)
 	byKey := map[string]int{}
 	for _, spelling := range spellings {
-		if preprocess.IsMissing(spelling) && !(spelling == "NA" && naIsCode) {
+		if preprocess.IsMissing(spelling) && (spelling != "NA" || !naIsCode) {
 			missing += counts[spelling]
 			continue
 		}

@@ -88,7 +88,7 @@ func (t *Table) decimalMark(column int, cells []string) (preprocess.Decimal, err
 		}
 	}
 	switch points, commas := t.decimals.first != "", t.decimals.second != ""; {
-	case commas && !points && !(lonePoint && t.separator == ','):
+	case commas && !points && (!lonePoint || t.separator != ','):
 		return preprocess.Comma, nil
 	case points && !commas, lonePoint && (t.separator == ',' || t.separator != ';' && !commas):
 		return preprocess.Point, nil

@@ -152,6 +152,12 @@ func TestAmbiguityNamesTheOptionThatSettlesIt(t *testing.T) {
 	}
 }
 
+func TestANumberCanNameTheLabel(t *testing.T) {
+	if got := outcome("2019,2020\n5,1\n3,0\n4,1\n", Format{}, "2020"); !strings.HasPrefix(got, "{[5 3 4]") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestWorkbook(t *testing.T) {
 	book := excelize.NewFile()
 	check := func(err error) {

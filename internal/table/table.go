@@ -296,10 +296,13 @@ func newNameSet(names []string) nameSet {
 	return set
 }
 
-// in returns the position of the first of the names in a record, or -1. A number
-// is no sign of a header, and may be meant as a position.
+// in returns where a record has the first of the names, or -1. A number that may
+// be meant as a position is no sign of a header.
 func (s nameSet) in(r record) int {
-	return slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" && !isNumber(cell) && s[fold(cell)] })
+	return slices.IndexFunc(r.cells, func(cell string) bool {
+		position, err := strconv.Atoi(preprocess.Plain(cell))
+		return cell != "" && (err != nil || position > len(r.cells)) && s[fold(cell)]
+	})
 }
 
 // finder returns a function that finds a column by its exact name or, failing
