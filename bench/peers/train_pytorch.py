@@ -73,11 +73,12 @@ def decoder(w: Weights, part: str, x: Tensor, groups: int) -> Tensor:
     return F.conv2d(x, w[f"{part}.out.weight"], w[f"{part}.out.bias"], groups=groups)
 
 
-def advocates(w: Weights, x: Tensor, grouped: bool) -> Tensor:
+def advocates(w: Weights, x: Tensor, grouped: bool) -> tuple[Tensor, Tensor]:
+    """The encoder's output, and the maps."""
     code = features(w, "encoder", F.conv2d(x, w["encoder.conv1.weight"]))
     if grouped:
-        return decoder(w, "decoder", code, CLASSES).sigmoid()
-    return torch.cat([decoder(w, f"advocate.{i}.decoder", code, 1) for i in range(CLASSES)], 1).sigmoid()
+        return code, decoder(w, "decoder", code, CLASSES).sigmoid()
+    return code, torch.cat([decoder(w, f"advocate.{i}.decoder", code, 1) for i in range(CLASSES)], 1).sigmoid()
 
 
 def judge(w: Weights, z: Tensor, mask: Tensor | None) -> Tensor:
@@ -88,11 +89,11 @@ def judge(w: Weights, z: Tensor, mask: Tensor | None) -> Tensor:
     return F.linear(x, w["judge.out.weight"], w["judge.out.bias"]).float()
 
 
-def grounding(maps: Tensor, x: Tensor, y: Tensor) -> Tensor:
+def grounding(maps: Tensor, probe: Tensor, x: Tensor, y: Tensor) -> Tensor:
     """The gradient at the maps of the loss in train/advocacy/grounding.go."""
     m, rows, floor = maps.detach(), torch.arange(len(y)), 1e-3
     is_own = F.one_hot(y, CLASSES)[:, :, None, None].to(m.dtype)
-    (slopes,) = torch.autograd.grad(maps, x, m * is_own, retain_graph=True)
+    (slopes,) = torch.autograd.grad(probe, x, F.one_hot(y, CLASSES) - 1 / CLASSES, retain_graph=True)
     x = x.detach()
     causes = F.avg_pool2d((slopes * (x - x.flatten()[::53].median())).abs(), 3, 1, 1)
     target = (causes / causes.amax((1, 2, 3), keepdim=True)).square()[:, 0]
@@ -104,7 +105,7 @@ def grounding(maps: Tensor, x: Tensor, y: Tensor) -> Tensor:
 
 
 @functools.cache
-def compiled(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return torch.compile(function, dynamic=False)
 
 
@@ -132,7 +133,7 @@ class Learner:
         s, x, first = self.settings, self.x, self.w["judge.conv1.weight"]
         with torch.autocast("cpu", torch.bfloat16, enabled=self.form.bfloat16):
             seen = x.detach().requires_grad_(s["grounding"] > 0)
-            maps = self.advocates(self.w, seen, self.form.grouped)
+            code, maps = self.advocates(self.w, seen, self.form.grouped)
             x = x.to(maps.dtype)
             evidence = (maps.detach() * x).requires_grad_(not self.exact)
             z = F.conv2d(evidence, first)
@@ -152,9 +153,13 @@ class Learner:
             shares = torch.where(F.one_hot(self.y, CLASSES).bool(), 1.0, s["cross-gradient"])
             at_evidence = evidence.grad * shares.to(maps.dtype)[:, :, None, None]
         at_maps = at_evidence * x + penalty
+        outputs, seeds = [maps], [at_maps]
         if s["grounding"] > 0:
-            at_maps.add_(grounding(maps, seen, self.y), alpha=s["grounding"])
-        maps.backward(at_maps, inputs=self.advocate_params)
+            probe = F.linear(code.amax((2, 3)).float(), self.w["encoder.probe.weight"], self.w["encoder.probe.bias"])
+            at_maps.add_(grounding(maps, probe, seen, self.y), alpha=s["grounding"])
+            outputs.append(F.cross_entropy(probe, self.y, label_smoothing=0.1))
+            seeds.append(torch.tensor(float(s["grounding"])))
+        torch.autograd.backward(outputs, seeds, inputs=self.advocate_params)
         self.optimizer.step()
         self.optimizer.zero_grad()
 

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/moot/moot/modelzoo/advocacy"
+	"github.com/moot/moot/modelzoo/dataset"
 	"github.com/moot/moot/train"
 	scheme "github.com/moot/moot/train/advocacy"
 )
@@ -90,7 +91,7 @@ func run(python, script string, o options) error {
 
 // compare prints a row for each batch size. Each is against PyTorch's best form at its best batch size.
 func compare(p *peer, name string, s scheme.Settings, o options) error {
-	net, err := advocacy.New(advocacy.Paper(classes, 1, side, side))
+	net, err := advocacy.New(s.Network(&dataset.Data{Classes: make([]string, classes), Shape: []int{1, side, side}}))
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package advocacy
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -29,6 +30,8 @@ type Config struct {
 	// stages. Zero gives the paper's plain convolutions.
 	AdvocateBlocks int `json:"advocate_blocks" toml:"advocate_blocks"`
 	JudgeBlocks    int `json:"judge_blocks" toml:"judge_blocks"`
+	// Probe adds the parameters of [Net.Probe]. It needs a shared encoder.
+	Probe bool `json:"probe,omitempty" toml:"probe,omitempty"`
 	// Maps is the advocates' last function: nn.Sigmoid or nn.ReLU.
 	Maps nn.Activation `json:"maps" toml:"maps"`
 }
@@ -59,6 +62,8 @@ func (c Config) check() error {
 	case min(c.AdvocateBlocks, c.JudgeBlocks) < 0 || max(c.AdvocateBlocks, c.JudgeBlocks) > MaxBlocks:
 		return fmt.Errorf("residual blocks must number 0 to %d, not %d (advocates) and %d (Judge)",
 			MaxBlocks, c.AdvocateBlocks, c.JudgeBlocks)
+	case c.Probe && (c.Advocates == 0 || c.SeparateEncoders):
+		return errors.New("a probe needs advocates that share an encoder")
 	case c.Advocates > 0 && c.Maps != nn.Sigmoid && c.Maps != nn.ReLU:
 		return fmt.Errorf("maps are %q or %q, not %q", nn.Sigmoid, nn.ReLU, c.Maps)
 	}

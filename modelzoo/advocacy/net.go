@@ -18,7 +18,8 @@ import (
 type Net struct {
 	Config Config
 
-	advocates nn.Sequence // empty for the Judge alone
+	encoder   nn.Sequence // empty unless advocates share it
+	advocates nn.Sequence // the rest of them; empty for the Judge alone
 	judge     nn.Sequence
 	// The sides to which each part's input is padded, so that no pooling drops a value.
 	advocateSides, judgeSides []int
@@ -32,7 +33,7 @@ func New(c Config) (*Net, error) {
 	n := &Net{Config: c}
 	n.judge, n.judgeSides = judge(c)
 	if c.Advocates > 0 {
-		n.advocates = advocates(c)
+		n.encoder, n.advocates = advocates(c)
 		n.advocateSides, _ = fit(c.sides(), encoderMargin)
 	}
 	size := 0
@@ -56,9 +57,24 @@ func (n *Net) Forward(l nn.Layers, x nn.Tensor) (logits, maps nn.Tensor) {
 }
 
 // Maps returns every advocate's attention map. There must be an advocate.
-func (n *Net) Maps(l nn.Layers, x nn.Tensor) nn.Tensor {
+func (n *Net) Maps(l nn.Layers, x nn.Tensor) nn.Tensor { return n.Decode(l, n.Encode(l, x)) }
+
+// Encode is the half of Maps that the advocates share: [batch, features, positions...].
+// With separate encoders it only pads.
+func (n *Net) Encode(l nn.Layers, x nn.Tensor) nn.Tensor {
+	return n.encoder.Apply(l, n.pad(l, x, n.advocateSides))
+}
+
+// Probe classifies from each feature's greatest value in Encode's output. It
+// guides the maps in training, and has no part in Forward.
+func (n *Net) Probe() nn.Linear {
+	return nn.Linear{Name: "encoder.probe", In: features, Out: n.Config.Classes}
+}
+
+// Decode is the other half of Maps.
+func (n *Net) Decode(l nn.Layers, code nn.Tensor) nn.Tensor {
 	c := n.Config
-	maps := n.advocates.Apply(l, n.pad(l, x, n.advocateSides)) // [batch, advocates·channels, padded sides...]
+	maps := n.advocates.Apply(l, code) // [batch, advocates·channels, padded sides...]
 	if !slices.Equal(n.advocateSides, c.sides()) {
 		maps = l.Crop(maps, c.sides()...)
 	}
@@ -84,7 +100,13 @@ func (n *Net) Params() []nn.Param { return append(n.AdvocateParams(), n.JudgePar
 
 // AdvocateParams lists the parameters of the encoders and decoders. Those of
 // advocate i alone are named "advocate.i.…", and the shared ones "encoder.…".
-func (n *Net) AdvocateParams() []nn.Param { return n.advocates.Params() }
+func (n *Net) AdvocateParams() []nn.Param {
+	params := nn.Sequence{n.encoder, n.advocates}.Params()
+	if n.Config.Probe {
+		params = append(params, n.Probe().Params()...)
+	}
+	return params
+}
 
 // MapBiases lists each advocate's last bias, which sets the level of its maps.
 func (n *Net) MapBiases() []nn.Param {

@@ -68,6 +68,7 @@ func TestBadConfigsAreRefused(t *testing.T) {
 		{"0, 1 or 10 advocates", changed(good, func(c *Config) { c.Advocates = 3 })},
 		{"residual blocks", changed(good, func(c *Config) { c.JudgeBlocks = -1 })},
 		{"residual blocks", changed(good, func(c *Config) { c.AdvocateBlocks = 65 })},
+		{"share an encoder", changed(good, func(c *Config) { c.Probe, c.SeparateEncoders = true, true })},
 		{"maps are", changed(good, func(c *Config) { c.Maps = nn.Softmax })},
 		{"values an example", Paper(10, 1<<30, 1<<30, 1<<30)},
 		{"parameters", Paper(2, 1, 1000, 1000)},

@@ -26,7 +26,7 @@ func fit(sides []int, margin int) (padded []int, positions int) {
 }
 
 // advocates maps the input to every advocate's map (the paper's tables 4 and 7).
-func advocates(c Config) nn.Sequence {
+func advocates(c Config) (shared, own nn.Sequence) {
 	branches := make(nn.Branches, c.Advocates)
 	for i := range branches {
 		name := fmt.Sprint("advocate.", i)
@@ -35,10 +35,10 @@ func advocates(c Config) nn.Sequence {
 			branches[i] = nn.Sequence{part{name + ".encoder", c.dims()}.encoder(c.channels(), c.AdvocateBlocks), branches[i]}
 		}
 	}
-	if c.SeparateEncoders {
-		return nn.Sequence{branches, c.Maps}
+	if !c.SeparateEncoders {
+		shared = part{"encoder", c.dims()}.encoder(c.channels(), c.AdvocateBlocks)
 	}
-	return nn.Sequence{part{"encoder", c.dims()}.encoder(c.channels(), c.AdvocateBlocks), branches, c.Maps}
+	return shared, nn.Sequence{branches, c.Maps}
 }
 
 // judge maps evidence, padded to the returned sides, to logits (tables 3 and 6).

@@ -18,11 +18,13 @@ import (
 //	pointing  mean(map − target·log map) for the true class, least where map = target
 //	silence   the mean of each other class's map
 //
-// The target shows which values of the input cause the true class's energy.
+// The target shows which values of the input cause a score for the true class.
 const (
 	contestWeight  = 0.5
 	pointingWeight = 10
 	silenceWeight  = 3
+	// probeSmoothing keeps the probe learning once it is always right.
+	probeSmoothing = 0.1
 	// mapFloor keeps the logarithms finite.
 	mapFloor = 1e-3
 	// darkBias starts sigmoid maps at 0.05. Adam would take a short run's every step to get there.
@@ -39,18 +41,35 @@ func (l *Learner) darkenMaps() {
 	}
 }
 
-// ground returns the gradient of the grounding loss at the maps, which were made
-// from the leaf x. The target counts as a constant.
-func (l *Learner) ground(v verdict, maps, x *torch.Tensor) *torch.Tensor {
+// probe returns the verdict of the network's probe on the encoder's output.
+func (l *Learner) probe(code *torch.Tensor, labels []int) verdict {
+	layer := l.net.Probe()
+	logits := layer.Apply(l.model.Weights.Layers(l.mode), code.Reshape(len(labels), layer.In, -1).Max(2))
+	return newVerdict(l.model.Session, logits.(*torch.Tensor), labels)
+}
+
+// marginSlopes differentiates the true class's logit, less the mean logit, at the leaf x.
+func (v verdict) marginSlopes(x *torch.Tensor) []float32 {
+	return backward(v.logits, v.table(func(b, class int) float64 { return v.isTrue(b, class) - 1/float64(v.classes) }), x)[0].Floats()
+}
+
+// energySlopes differentiates half the true class's energy at the leaf x. It
+// needs no probe, but a map that follows its own slopes can drift onto clutter.
+func (v verdict) energySlopes(maps, x *torch.Tensor) []float32 {
+	return backward(maps, v.weigh(maps.Detach(), v.isTrue), x)[0].Floats()
+}
+
+func (v verdict) isTrue(example, class int) float64 { return indicator(class == v.labels[example]) }
+
+// ground returns the gradient of the grounding loss at the maps. It turns a
+// score's slopes at x into the target, which counts as a constant.
+func (l *Learner) ground(v verdict, maps, x *torch.Tensor, slopes []float32) *torch.Tensor {
 	batch := len(v.labels)
 	m := maps.Detach().Reshape(batch, v.classes, -1)
 	perAdvocate := func(cell func(b, advocate int) float64) *torch.Tensor {
 		return v.table(cell).Reshape(batch, v.classes, 1)
 	}
-	isOwn := func(b, advocate int) float64 { return indicator(advocate == v.labels[b]) }
-	own := m.Mul(perAdvocate(isOwn))
-
-	slopes := backward(maps, own.Reshape(maps.Shape()...), x)[0].Floats()
+	own := m.Mul(perAdvocate(v.isTrue))
 	target := l.model.Session.Floats(causes(slopes, x.Floats(), l.net.Config.Input), batch, len(slopes)/batch)
 	pull := target.Div(own.Sum(1).Shift(mapFloor)).Reshape(batch, 1, -1)
 
@@ -60,12 +79,12 @@ func (l *Learner) ground(v verdict, maps, x *torch.Tensor) *torch.Tensor {
 	}
 	perExample, perValue := l.settings.Grounding/float64(batch), l.settings.Grounding/float64(len(slopes))
 	gradient := m.Mul(perAdvocate(func(b, advocate int) float64 {
-		return 2 * contestWeight * perExample * (1/totals[b] - isOwn(b, advocate)/float64(energies[b*v.classes+advocate]))
+		return 2 * contestWeight * perExample * (1/totals[b] - v.isTrue(b, advocate)/float64(energies[b*v.classes+advocate]))
 	}))
 	gradient.AddInPlace(perAdvocate(func(b, advocate int) float64 {
-		return perValue * (silenceWeight + (pointingWeight-silenceWeight)*isOwn(b, advocate))
+		return perValue * (silenceWeight + (pointingWeight-silenceWeight)*v.isTrue(b, advocate))
 	}))
-	gradient.AddInPlace(pull.Mul(perAdvocate(func(b, advocate int) float64 { return -pointingWeight * perValue * isOwn(b, advocate) })))
+	gradient.AddInPlace(pull.Mul(perAdvocate(func(b, advocate int) float64 { return -pointingWeight * perValue * v.isTrue(b, advocate) })))
 	return gradient.Reshape(maps.Shape()...)
 }
 

@@ -50,7 +50,7 @@ func TestGroundingFollowsItsLoss(t *testing.T) {
 			for _, m := range maps.Floats() {
 				values = append(values, float64(m))
 			}
-			got := b.ground(v, maps, x).Floats()
+			got := b.ground(v, maps, x, v.energySlopes(maps, x)).Floats()
 			for i := 0; i < len(values); i += 13 {
 				const h = 1e-6
 				values[i] += h
@@ -63,6 +63,23 @@ func TestGroundingFollowsItsLoss(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheProbeLearnsFromItsOwnLossAlone(t *testing.T) {
+	s := exactly(Honest)
+	s.Grounding, s.Probe = 2, true
+	withBench(t, s, []int{1, 20, 24}, func(b bench) {
+		layers, x := b.model.Weights.PlainLayers(b.mode), b.batch(b.inputs, len(labels)).Leaf()
+		probe := b.probe(b.net.Encode(layers, x).(*torch.Tensor), labels)
+		loss := naive{bench: b}.crossEntropy(probe.logits, func(label, class int) float64 {
+			return probeSmoothing/classes + (1-probeSmoothing)*indicator(class == label)
+		})
+		weight := b.net.Probe().Weight()
+		want := map[string][]float32{weight.Name: torch.Grad(loss.Scale(s.Grounding), b.model.Weights.Get(weight))[0].Floats()}
+		if _, distance := worst(map[string][]float32{weight.Name: b.byName(nil)[weight.Name]}, want); !(distance < tolerance) {
+			t.Errorf("the probe's gradient is off by %.2g", distance)
+		}
+	})
 }
 
 func TestCausesPeakWhereASlopeMeetsAnUnusualValue(t *testing.T) {

@@ -74,7 +74,7 @@ func fastRecipe(method Method, data Traits) Settings {
 		s.Batch /= 2
 	}
 	if method == Honest {
-		s.Gradient, s.CrossGradient, s.Grounding = OnePass, 0.3, 1
+		s.Gradient, s.CrossGradient, s.Grounding, s.Probe = OnePass, 0.3, 1, true
 	}
 	if method == Advocacy {
 		// At the Judge's own rate, the advocates learn to deceive it faster than it adapts.

@@ -68,6 +68,7 @@ type Settings struct {
 	AdvocateRate   float64  `json:"advocate-rate" help:"advocates' learning rate, as a multiple of the Judge's" min:"0"`
 	L1             float64  `json:"l1" help:"weight of the mean map in each of an advocate's losses" min:"0"`
 	Grounding      float64  `json:"grounding" help:"weight of the loss that makes an honest advocate's map peak on its class's evidence" min:"0"`
+	Probe          bool     `json:"probe" help:"take grounding's target from a classifier on the encoder, if it is shared, and not from the map itself"`
 	FreezeJudge    int      `json:"freeze-judge" help:"stop training the Judge after this many epochs (0: never)" min:"0"`
 
 	RefreshStatistics int  `json:"refresh-statistics" help:"measure BatchNorm's statistics afresh on this many batches before scoring" min:"0"`
@@ -116,6 +117,7 @@ func (m Method) trainsAdvocates() bool { return m != Random && m != Judge }
 func (s Settings) Network(data *dataset.Data) advocacy.Config {
 	c := advocacy.Paper(len(data.Classes), data.Shape...)
 	c.Maps, c.SeparateEncoders, c.AdvocateBlocks, c.JudgeBlocks = s.Maps, s.SeparateEncoders, s.AdvocateBlocks, s.JudgeBlocks
+	c.Probe = s.Probe && s.Grounding > 0 && !s.SeparateEncoders
 	if s.Method == Attention {
 		c.Advocates = 1
 	}

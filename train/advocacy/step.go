@@ -69,14 +69,15 @@ func (l *Learner) gradients(x *torch.Tensor, labels []int, frozenJudge bool, ran
 		judgeLayers = l.model.Weights.Layers(torch.Eval)
 	}
 
-	var maps *torch.Tensor // [batch, advocates, channels, sides...]
+	var code, maps *torch.Tensor // maps are [batch, advocates, channels, sides...]
 	evidence, seen := x, x
 	if l.settings.Grounding > 0 {
 		seen = x.Leaf()
 	}
 	switch {
 	case l.advocates != nil:
-		maps = l.net.Maps(layers, seen).(*torch.Tensor)
+		code = l.net.Encode(layers, seen).(*torch.Tensor)
+		maps = l.net.Decode(layers, code).(*torch.Tensor)
 		evidence = l.net.Evidence(layers, maps.Detach(), x).(*torch.Tensor).Leaf()
 	case l.settings.Method == Random:
 		session.NoGrad(func() { evidence = l.net.Evidence(layers, l.net.Maps(layers, x), x).(*torch.Tensor) })
@@ -97,10 +98,16 @@ func (l *Learner) gradients(x *torch.Tensor, labels []int, frozenJudge bool, ran
 	// Evidence is maps ⊙ x, so the same product carries a gradient back. Maps are
 	// never negative, so the L1 penalty adds a constant.
 	atMaps := l.net.Evidence(layers, atEvidence, x).(*torch.Tensor).Shift(l.penalty(len(labels)))
-	if l.settings.Grounding > 0 {
-		atMaps.AddInPlace(l.ground(v, maps, seen))
+	outputs, seeds := []*torch.Tensor{maps}, []*torch.Tensor{atMaps}
+	switch {
+	case l.net.Config.Probe:
+		probe := l.probe(code, labels)
+		atMaps.AddInPlace(l.ground(v, maps, seen, probe.marginSlopes(seen)))
+		outputs, seeds = append(outputs, probe.logits), append(seeds, probe.seed(probe.truth, probeSmoothing).Scale(l.settings.Grounding))
+	case l.settings.Grounding > 0:
+		atMaps.AddInPlace(l.ground(v, maps, seen, v.energySlopes(maps, seen)))
 	}
-	g.advocates = backward(maps, atMaps, l.advocates.Params...)
+	g.advocates = torch.GradFrom(outputs, seeds, l.advocates.Params...)
 	return g
 }
 

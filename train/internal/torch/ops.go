@@ -52,6 +52,11 @@ func (t *Tensor) Sum(axes ...int) *Tensor { return t.reduce(libtch.AtgSumDimIntl
 // Mean averages over the axes and removes them. With none it averages everything.
 func (t *Tensor) Mean(axes ...int) *Tensor { return t.reduce(libtch.AtgMeanDim, axes) }
 
+// Max keeps the greatest value along an axis, and removes the axis.
+func (t *Tensor) Max(axis int) *Tensor {
+	return t.session.op(func(out *handle) { libtch.AtgAmax(out, t.c(), []int64{int64(axis)}, 1, 0) })
+}
+
 // Softmax normalises exp(t) along the last axis.
 func (t *Tensor) Softmax() *Tensor {
 	return t.session.op(func(out *handle) { libtch.AtgSoftmax(out, t.c(), -1, float32Kind) })
