@@ -17,7 +17,7 @@ type fault struct{ err error }
 // Abort leaves the running operator with err.
 func Abort(err error) { panic(fault{err}) }
 
-// Catch, when deferred, stores in err the fault or other panic that is under way.
+// Catch stores in err the fault or other panic that is under way. It must be deferred.
 func Catch(err *error) {
 	switch r := recover().(type) {
 	case nil:
