@@ -15,8 +15,8 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 
-Tensor = torch.Tensor
 Weights = dict[str, Tensor]
 
 CLASSES = 10
