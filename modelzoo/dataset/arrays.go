@@ -105,7 +105,7 @@ func (s *source) loadArrays(ctx context.Context, arrays [3]array, want request) 
 			continue
 		}
 		var err error
-		if parts[part], err = a.recordings(); err != nil {
+		if parts[part], err = a.recordings(want.model); err != nil {
 			return err
 		}
 	}
@@ -187,8 +187,8 @@ func (a array) pictures(levels [2]float64) (pictures, error) {
 }
 
 // recordings reads [n, steps], or [n, steps, channels] as Keras has it. The
-// shorter of the last two axes is taken for the channels.
-func (a array) recordings() (recordings, error) {
+// shorter of the last two axes is taken for the channels, unless only the other fits the model.
+func (a array) recordings(model *Model) (recordings, error) {
 	if len(a.shape) != 2 && len(a.shape) != 3 {
 		return recordings{}, fmt.Errorf("an array of shape %v is not series: expected [n, steps] or [n, steps, channels]", a.shape)
 	}
@@ -197,7 +197,11 @@ func (a array) recordings() (recordings, error) {
 		channels = a.shape[2]
 	}
 	stepStride, channelStride := channels, 1
-	if channels > steps {
+	channelsFirst := channels > steps
+	if model != nil && len(model.Shape) == 2 && len(a.shape) == 3 && model.Shape[0] == max(channels, steps) {
+		channelsFirst = channels < steps
+	}
+	if channelsFirst {
 		steps, channels, stepStride, channelStride = channels, steps, 1, channels
 	}
 	r := recordings{a.path, make([][][]float32, a.shape[0])}

@@ -6,6 +6,7 @@
 package dataset
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -109,7 +110,14 @@ func (s *source) prepare() error {
 	if s.test == nil {
 		s.validation, s.test = nil, s.validation
 	}
+	if len(s.classes) < 2 {
+		return fmt.Errorf("all its examples are of one class, %q", s.classes[0])
+	}
 	if s.test == nil {
+		first := s.train.members[0].content()
+		if !slices.ContainsFunc(s.train.members, func(m member) bool { return !bytes.Equal(m.content(), first) }) {
+			return errors.New("its examples are all the same, once scaled")
+		}
 		s.train, s.test, s.spec.HeldOut = holdOut(s.train)
 	}
 	trained := make([]bool, len(s.classes))
@@ -117,8 +125,8 @@ func (s *source) prepare() error {
 		trained[m.label] = true
 	}
 	switch untrained := slices.Index(trained, false); {
-	case len(s.classes) < 2:
-		return fmt.Errorf("all its examples are of one class, %q", s.classes)
+	case s.spec.HeldOut != nil && (untrained >= 0 || s.test.Len() == 0):
+		return errors.New("it has too few different examples to hold some out for testing; add more of each class")
 	case untrained >= 0:
 		return fmt.Errorf("the class %q has no training examples", s.classes[untrained])
 	case s.test.Len() == 0:

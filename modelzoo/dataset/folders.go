@@ -18,7 +18,22 @@ import (
 // is named instead of being left out unnoticed.
 var pictureExtensions = strings.Fields(".png .jpg .jpeg .jpe .jfif .webp .bmp .tif .tiff .gif .heic .heif .avif .jxl .jp2 .ppm .pgm .dcm")
 
-func isPicture(path string) bool { return slices.Contains(pictureExtensions, extension(path)) }
+// isPicture goes by the extension or, for a download that has none, by the content.
+func isPicture(path string) bool {
+	if extension(path) != "" {
+		return slices.Contains(pictureExtensions, extension(path))
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, _, err = image.DecodeConfig(file)
+	return err == nil
+}
 
 func holdsFolders(path string) bool {
 	folders, _ := subfolders(path)
@@ -67,7 +82,7 @@ func filesUnder(folder string, wanted func(path string) bool, ancestors ...fs.Fi
 }
 
 func readPictureFolders(ctx context.Context, root string, want request) (*source, error) {
-	folders, err := findParts(root)
+	folders, err := findParts(unwrap(root, want))
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +95,13 @@ func readPictureFolders(ctx context.Context, root string, want request) (*source
 		}
 		if paths[part], classes[part], err = listClasses(folder); err != nil {
 			return nil, err
+		}
+		if paths[part] == nil {
+			advice := ""
+			if part != trainPart && folders[trainPart] != "" {
+				advice = "; to leave it out, give " + folders[trainPart] + " alone"
+			}
+			return nil, fmt.Errorf("%s has no folders of pictures; every picture must be in a folder named for its class%s", folder, advice)
 		}
 	}
 	shape, err := src.planPictures(ctx, pictureFiles(paths[trainPart]), want)
@@ -100,28 +122,6 @@ func readPictureFolders(ctx context.Context, root string, want request) (*source
 	return src, nil
 }
 
-// findParts returns the folder of each part. A lone "train" among other folders,
-// with no folders of its own, is a class beside "car" and "boat".
-func findParts(root string) (folders [3]string, err error) {
-	names, err := subfolders(root)
-	split := false
-	for _, name := range names {
-		part, ok := partNames[strings.ToLower(name)]
-		if !ok {
-			continue
-		}
-		if folders[part] != "" {
-			return folders, fmt.Errorf("both %s and %s could be meant; keep one", filepath.Base(folders[part]), name)
-		}
-		folders[part] = filepath.Join(root, name)
-		split = split || holdsFolders(folders[part])
-	}
-	if split || folders[trainPart] != "" && folders[testPart] != "" && len(names) <= len(folders) {
-		return folders, err
-	}
-	return [3]string{trainPart: root}, err
-}
-
 // listClasses returns the pictures in a folder's class folders, and the class of each.
 func listClasses(folder string) (paths, classes []string, err error) {
 	names, err := subfolders(folder)
@@ -134,9 +134,6 @@ func listClasses(folder string) (paths, classes []string, err error) {
 			return nil, nil, err
 		}
 		paths, classes = append(paths, files...), append(classes, slices.Repeat([]string{name}, len(files))...)
-	}
-	if len(paths) == 0 {
-		return nil, nil, fmt.Errorf("%s has no folders of pictures; every picture must be in a folder named for its class", folder)
 	}
 	return paths, classes, nil
 }

@@ -48,6 +48,9 @@ func openArchive(path string) (*archive, error) {
 	if len(keys) == 1 && a.examples == [3]string{} {
 		a.examples[trainPart] = files.File[0].Name
 	}
+	if slices.Equal(keys, []string{"arr_0", "arr_1"}) { // numpy.savez(path, x, y)
+		a.examples[trainPart], a.labels[trainPart] = files.File[0].Name, files.File[1].Name
+	}
 	if err == nil && a.examples == [3]string{} {
 		err = fmt.Errorf("its arrays are %q; expected x_train and y_train, train_images and train_labels, or x and y", keys)
 	}
@@ -60,7 +63,7 @@ func openArchive(path string) (*archive, error) {
 func (a *archive) assign(key, file string) error {
 	part := trainPart
 	var role *[3]string
-	for word := range strings.SplitSeq(strings.ToLower(key), "_") {
+	for _, word := range words(key) {
 		named, isPart := partNames[word]
 		switch {
 		case isPart:

@@ -98,3 +98,33 @@ func TestDataWithoutATestSet(t *testing.T) {
 	_, err := OpenTest(t.Context(), writeFiles(t, folder, map[string]string{"c0/new.png": greyPNG(200)}), model)
 	wantError(t, err, "has changed since")
 }
+
+func TestFoldersAsArchivesUnpack(t *testing.T) {
+	for _, c := range []struct{ train, test string }{
+		{"seg_train", "seg_test"}, {"training_set/training_set", "test_set/test_set"}, {"photos/train", "photos/test"},
+		{"TrainImages", "ValidImages"}, {"train2017", "val2017"}, {"train", "eval"},
+	} {
+		folder := writeFiles(t, t.TempDir(), map[string]string{
+			c.train + "/cat/1.png": greyPNG(1), c.train + "/dog/no-extension": greyPNG(2), c.train + "/dog/README": "BMX",
+			c.test + "/dog/3.png": greyPNG(3),
+		})
+		data := mustOpen(t, folder)
+		if got := fmt.Sprint(data.Classes, data.Train.Labels(), mustOpenTest(t, folder, modelOf(data)).Labels()); got != "[cat dog] [0 1] [1]" {
+			t.Errorf("%v: got %s", c, got)
+		}
+		oneClass := writeFiles(t, t.TempDir(), map[string]string{"dog/indoors/4.png": greyPNG(4)})
+		if label := mustOpenTest(t, oneClass, modelOf(data)).Label(0); label != 1 {
+			t.Errorf("a lone class with folders of its own has the label %d", label)
+		}
+	}
+
+	files := map[string]string{}
+	for i, name := range []string{"freight_train/old", "freight_train/new", "test_tube/full", "test_tube/empty"} {
+		files["set/"+name+"/1.png"] = greyPNG(i)
+	}
+	if got := fmt.Sprint(mustOpen(t, writeFiles(t, t.TempDir(), files)).Classes); got != "[freight_train test_tube]" {
+		t.Errorf("got %s", got)
+	}
+	_, err := Open(t.Context(), writeFiles(t, t.TempDir(), map[string]string{"train/a/1.png": greyPNG(0), "test/2.png": greyPNG(0)}))
+	wantError(t, err, "test has no folders of pictures", "train alone")
+}

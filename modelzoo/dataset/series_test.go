@@ -70,6 +70,9 @@ func TestBadSeriesAreNamed(t *testing.T) {
 		{"a.ts", "@timeStamps true\n", "time stamps"},
 		{"a.tsv", "1 2 3\n", "separated by tabs"},
 		{"a.tsv", "class,0,1\n1,2,3\n2,3,4\n", "looks like a header"},
+		{"a.tsv", "label\t0\t1\t2\nwalk\t2\t3\t1\nrun\t3\t4\t1\n", "looks like a header"},
+		{"a.tsv", "1\t5\t6\n2\t7\t8\n", "too few"},
+		{"a.tsv", strings.Repeat("1\t5\t6\n2\t5\t6\n", 5), "all the same"},
 		{"a.tsv", "1.5\t2\n", "no class labels"},
 	} {
 		_, err := Open(t.Context(), filepath.Join(writeFiles(t, t.TempDir(), map[string]string{c[0]: c[1]}), c[0]))
@@ -118,7 +121,7 @@ func TestNPZLayoutsAgree(t *testing.T) {
 	}{
 		{[4]string{"x_train", "y_train", "X_test", "y_test"}, infer.NewTensor(last, n, 16, 16, 3), infer.NewTensor([]int64{1, 0}, n)},
 		{[4]string{"train_images", "train_labels", "val_images", "val_labels"}, infer.NewTensor(first, n, 3, 16, 16), infer.NewTensor([]uint8{1, 0}, n, 1)},
-		{[4]string{"x_train", "y_train", "x_test", "y_test"}, infer.NewTensor(unit, n, 3, 16, 16), infer.NewTensor([]float32{0, 1, 1, 0}, n, 2)},
+		{[4]string{"trainX", "trainY", "testX", "testY"}, infer.NewTensor(unit, n, 3, 16, 16), infer.NewTensor([]float32{0, 1, 1, 0}, n, 2)},
 	} {
 		path := writeNPZ(t, map[string]infer.Tensor{c.names[0]: c.x, c.names[1]: c.y, c.names[2]: c.x, c.names[3]: c.y})
 		data := mustOpen(t, path)
@@ -147,6 +150,10 @@ func TestNPZSeriesAndFaults(t *testing.T) {
 	data := mustOpen(t, writeNPZ(t, map[string]infer.Tensor{"x_train": x, "y_train": y, "x_test": x, "y_test": y}), WithSize(3))
 	if got := fmt.Sprint(stored(data.Train)); got != "[[1 2 3 -1 -2 -3] [4 5 6 0 0 0]]" {
 		t.Errorf("got %s", got)
+	}
+	oneStep := writeNPZ(t, map[string]infer.Tensor{"arr_0": infer.NewTensor([]float32{7, 8, 7, 8}, 2, 1, 2), "arr_1": y})
+	if got := fmt.Sprint(stored(mustOpenTest(t, oneStep, modelOf(data)))[0]); got != "[7 7 7 8 8 8]" {
+		t.Errorf("a series with fewer steps than the model has channels became %s", got)
 	}
 	for want, arrays := range map[string]map[string]infer.Tensor{
 		"example 1 has 2 labels":   {"x": x, "y": infer.NewTensor([]uint8{1, 1, 0, 1}, 2, 2)},

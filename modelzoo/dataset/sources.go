@@ -91,30 +91,6 @@ func isFolder(path string) bool {
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
-// The parts of a split data set, as indices into source.parts.
-const (
-	trainPart = iota
-	validationPart
-	testPart
-)
-
-func (s *source) parts() [3]**Set { return [3]**Set{&s.train, &s.validation, &s.test} }
-
-var partNames = map[string]int{
-	"train": trainPart, "training": trainPart,
-	"val": validationPart, "valid": validationPart, "validation": validationPart, "dev": validationPart,
-	"test": testPart, "testing": testPart,
-}
-
-// keepWanted clears all but the last part that is present, if a model is only to be tested.
-func keepWanted(parts *[3]string, want request) {
-	for part := len(parts) - 1; part > 0 && want.testOnly; part-- {
-		if parts[part] != "" {
-			clear(parts[:part])
-		}
-	}
-}
-
 // labelBy makes a class of each name that occurs, and labels every example.
 // The names are by part. Whole numbers are in order of value.
 func (s *source) labelBy(names [3][]string) {

@@ -139,12 +139,26 @@ func (p *seriesParser) read(r io.Reader, parse func(line string) error) error {
 		return lines.Err()
 	case len(p.series) == 0:
 		return errors.New("it holds no series")
-	case !p.inData && !p.firstIsValue && len(p.classes) > 2 && !isInteger(p.classes[0]) && allIntegers(p.classes[1:]):
+	case !p.inData && !p.firstIsValue && p.startsWithHeader():
 		return fmt.Errorf("its first line, which starts with %.40q, looks like a header; the format has none", p.classes[0])
 	case p.firstIsValue:
 		return p.restoreFirstColumn()
 	}
 	return nil
+}
+
+// startsWithHeader reports a first line with a class of its own, which is a word
+// among numbers or stands before values that count the steps.
+func (p *seriesParser) startsWithHeader() bool {
+	if len(p.classes) < 3 || slices.Contains(p.classes[1:], p.classes[0]) {
+		return false
+	}
+	values := p.series[0][0]
+	counts := len(values) > 2
+	for t, value := range values {
+		counts = counts && value == values[0]+float32(t)
+	}
+	return counts && (values[0] == 0 || values[0] == 1) || !isInteger(p.classes[0]) && allIntegers(p.classes[1:])
 }
 
 // tsLine reads sktime's format: @-lines, then for each series its channels and its
