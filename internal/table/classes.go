@@ -15,7 +15,7 @@ import (
 // the rows that have none.
 func (t *Table) classes(column int) (names []string, labels []int, err error) {
 	levels, missing := groupLevels(t.column(column))
-	if err := checkClasses(levels, t.Len()-missing); err != nil {
+	if err := checkClasses(levels, t.Len()-missing, missing); err != nil {
 		return nil, nil, fmt.Errorf("the label, column %d (%q), %w", column+1, t.Names[column], err)
 	}
 	numeric := !slices.ContainsFunc(levels, func(l level) bool { return !isNumber(l.name) })
@@ -63,7 +63,7 @@ func (t *Table) keepLabelled(column int, bySpelling map[string]int) []int {
 	return labels
 }
 
-func checkClasses(levels []level, rows int) error {
+func checkClasses(levels []level, rows, missing int) error {
 	fractions := 0
 	for _, l := range levels {
 		if value, ok := parseAnyNumber(l.name); ok && value != math.Trunc(value) {
@@ -73,6 +73,8 @@ func checkClasses(levels []level, rows int) error {
 	switch n := len(levels); {
 	case n == 0:
 		return errors.New("is empty")
+	case n == 1 && missing > 0:
+		return fmt.Errorf("is %.60q or else missing (empty, ?, NA, null and the like); give the second class a name", levels[0].name)
 	case n == 1:
 		return fmt.Errorf("is always %.60q; a classifier needs two classes or more", levels[0].name)
 	case fractions > fewValues || n > fewValues && n*4 > rows*3:

@@ -172,7 +172,7 @@ func (t *Table) judge(at int) verdict {
 	v := t.vote(at)
 	like, unlike := v.numbers+v.familiar, v.words+v.strange
 	switch {
-	case isFrameHeader(t.rows[at]):
+	case isFrameHeader(t.rows[at]), t.isShortFrameHeader(at):
 		return heading
 	case unlike > 0 && like == 0, v.words > like:
 		return heading
@@ -201,17 +201,35 @@ func (t *Table) isNamed(at int, expected nameSet) bool {
 func (t *Table) below(at int) []record { return t.rows[at+1 : min(len(t.rows), at+1+sampleRows)] }
 
 // isFrameHeader recognises 0, 1, 2, 3…, which a data frame writes for unnamed columns.
-func isFrameHeader(r record) bool {
+func isFrameHeader(r record) bool { return countsColumns(r) >= 5 }
+
+// isShortFrameHeader reports 0, 1, 2, which could be data, but for a value that
+// its column never has again. The first column may be an index, and tells nothing.
+func (t *Table) isShortFrameHeader(at int) bool {
+	row, below := t.rows[at], t.below(at)
+	if countsColumns(row) < 3 || len(below) < 10 {
+		return false
+	}
+	for j := 1; j < len(row.cells); j++ {
+		if !slices.ContainsFunc(below, func(r record) bool { return r.cell(j) == row.cells[j] }) {
+			return true
+		}
+	}
+	return false
+}
+
+// countsColumns returns n for a row of 0, 1, … n-1, and otherwise 0.
+func countsColumns(r record) int {
 	cells := r.cells
 	if r.cell(0) == "" {
 		cells = cells[1:]
 	}
 	for j, cell := range cells {
 		if cell != strconv.Itoa(j) {
-			return false
+			return 0
 		}
 	}
-	return len(cells) >= 5
+	return len(cells)
 }
 
 // numbersRise reports whole numbers that rise along the row, as years or

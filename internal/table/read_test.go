@@ -114,6 +114,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		{replace(clean, "2.5", `"2,5"`), "kind", `both a decimal point, in "1234.5" (line 2), and a decimal comma, in "2,5" (line 6)`},
 		{"d,y\n13/1/2024,a\n1/13/2024,b\n", "y", "both day first"},
 		{"x,y\n1,a\n2,a\n", "y", `is always "a"`},
+		{"x,y\n1,a\n2,null\n", "y", `is "a" or else missing`},
 		{"x,y\n1,a\n1,b\n", "y", "x: constant"},
 		{"x y\n1 a\n2 b\n", "x y", "only its label column"},
 		{"x,y\n" + numbered("1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n12\n13"), "y", "measurements or ids"},
@@ -155,6 +156,15 @@ func TestAmbiguityNamesTheOptionThatSettlesIt(t *testing.T) {
 func TestANumberCanNameTheLabel(t *testing.T) {
 	if got := outcome("2019,2020\n5,1\n3,0\n4,1\n", Format{}, "2020"); !strings.HasPrefix(got, "{[5 3 4]") {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestANarrowFramesHeaderIsNotARow(t *testing.T) {
+	for body, wantRows := range map[string]int{"0.5,1.5,0\n2.5,0.5,1\n": 12, "1,0,2\n0,1,1\n": 13} {
+		table, err := Parse([]byte("0,1,2\n"+strings.Repeat(body, 6)), Format{})
+		if err != nil || table.Len() != wantRows {
+			t.Errorf("%q: got %v, %v; want %d rows", body, table, err, wantRows)
+		}
 	}
 }
 
