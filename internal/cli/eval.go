@@ -9,11 +9,13 @@ import (
 
 	"github.com/moot/moot/internal/cli/exit"
 	"github.com/moot/moot/internal/evaluate"
+	"github.com/moot/moot/internal/table"
 )
 
 func evalCommand() *cobra.Command {
 	var data, engine, classifier string
 	var limit int
+	var tableFormat func() (table.Format, error)
 	var asJSON, withEvidence bool
 	command := &cobra.Command{
 		Use:   "eval MODEL --data NAME|PATH",
@@ -32,6 +34,10 @@ func evalCommand() *cobra.Command {
 			if classifier != "" && !withEvidence {
 				return exit.Usagef("--classifier applies only with --evidence")
 			}
+			format, err := tableFormat()
+			if err != nil {
+				return err
+			}
 			model, err := loadModel(args[0])
 			if err != nil {
 				return err
@@ -44,9 +50,14 @@ func evalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result, err := evaluate.Score(c.Context(), model, runner, data, limit)
+			result, err := evaluate.Score(c.Context(), model, runner, evaluate.Data{Source: data, Limit: limit, Format: format})
 			if err != nil {
 				return err
+			}
+			if scores, ok := result.(evaluate.ClassifierResult); ok {
+				for _, note := range scores.Notes {
+					c.PrintErrf("%s: %s\n", data, note)
+				}
 			}
 			if withEvidence {
 				if result, err = addEvidence(c.Context(), result, file, classifier, data, limit); err != nil {
@@ -66,6 +77,7 @@ func evalCommand() *cobra.Command {
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON, with \"accuracy\" from 0 to 1")
 	command.Flags().BoolVar(&withEvidence, "evidence", false, "also test an advocacy net's maps by deletion, insertion and randomised weights")
 	command.Flags().StringVar(&classifier, "classifier", "", "another `MODEL` to judge the maps (default: a small one, trained on the spot)")
+	tableFormat = tableFlags(command)
 	cobra.CheckErr(command.MarkFlagRequired("data"))
 	return command
 }

@@ -99,7 +99,7 @@ func TestEvidenceCommandsNameWhatIsWrong(t *testing.T) {
 		command    *cobra.Command
 		args, want string
 	}{
-		{explainCommand(), "net.onnx in.png -o ./in.png", "is the input"},
+		{explainCommand(), "net.onnx in.png -o ./in.png", "overwrite the input"},
 		{explainCommand(), "net.onnx in.png -o net.onnx", "end in .png"},
 		{explainCommand(), "net.onnx in.png --example 2 -o why.png", "1 to 1"},
 		{explainCommand(), "net.onnx judge.onnx -o why.png", "judge.onnx"},

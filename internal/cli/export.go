@@ -22,6 +22,9 @@ outputs are within 1e-4 of those that libtorch saved in the run.`,
 		Example: "  moot export runs/advocacy -o models/advocacy.onnx --check",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
+			if err := checkModelOutput(output); err != nil {
+				return err
+			}
 			run, err := runfolder.Read(args[0])
 			if err != nil {
 				return err

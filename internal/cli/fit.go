@@ -3,15 +3,12 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/moot/moot/infer/fit"
-	"github.com/moot/moot/internal/cli/exit"
-	"github.com/moot/moot/internal/table"
 )
 
 func fitCommand() *cobra.Command {
@@ -33,8 +30,8 @@ A COLUMN is a name, or a position: 1 is the first and -1 the last.`,
 		if err != nil {
 			return err
 		}
-		if sameFile(args[0], output) {
-			return exit.Usagef("-o %s would overwrite the table", output)
+		if err := checkModelOutput(output, args[0]); err != nil {
+			return err
 		}
 		options.Header, options.Sheet, options.Decimal, options.Dates = format.Header, format.Sheet, format.Decimal, format.Order
 		classifier, err := fit.File(c.Context(), args[0], options)
@@ -55,32 +52,6 @@ A COLUMN is a name, or a position: 1 is the first and -1 the last.`,
 	outputFlag(command, &output, "the model file to write")
 	cobra.CheckErr(command.MarkFlagRequired("label"))
 	return command
-}
-
-// tableFlags adds the flags that settle how a table is read. The function that it
-// returns gives their values.
-func tableFlags(command *cobra.Command) func() (table.Format, error) {
-	var format table.Format
-	flags := command.Flags()
-	header := flags.Bool("header", false, "whether a table begins with column names (default: work it out)")
-	flags.StringVar(&format.Sheet, "sheet", "", "the sheet of a workbook, if several could be meant")
-	flags.StringVar((*string)(&format.Decimal), "decimal", "", "point or comma, if a table's numbers do not show which")
-	flags.StringVar((*string)(&format.Order), "dates", "", "day-first or month-first, if a table's dates do not show which")
-	return func() (table.Format, error) {
-		if flags.Changed("header") {
-			format.Header = header
-		}
-		if err := format.Check(); err != nil {
-			return format, exit.Usagef("%w", err)
-		}
-		return format, nil
-	}
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func printFit(w io.Writer, c *fit.Classifier) error {

@@ -38,7 +38,7 @@ func inspectCommand() *cobra.Command {
 				describe(w, model)
 				return w.Flush()
 			}
-			inputs, err := readInputs(assignments)
+			inputs, _, err := readInputs(assignments)
 			if err != nil {
 				return err
 			}

@@ -25,7 +25,7 @@ func runCommand() *cobra.Command {
 		Example: "  moot run models/advocacy.onnx --input x=digits.npy --out results",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			inputs, err := readInputs(assignments)
+			inputs, paths, err := readInputs(assignments)
 			if err != nil {
 				return err
 			}
@@ -33,12 +33,18 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			outputPath := func(i int) string { return filepath.Join(folder, fmt.Sprint(i, ".npy")) }
+			for i := range model.Outputs() {
+				if err := checkNotInput(outputPath(i), paths...); err != nil {
+					return err
+				}
+			}
 			outputs, err := model.Run(c.Context(), inputs)
 			if err != nil {
 				return err
 			}
 			for i, info := range model.Outputs() {
-				path, t := filepath.Join(folder, fmt.Sprint(i, ".npy")), outputs[info.Name]
+				path, t := outputPath(i), outputs[info.Name]
 				if err := files.Write(path, npy.Encode(t)); err != nil {
 					return err
 				}
@@ -54,20 +60,21 @@ func runCommand() *cobra.Command {
 	return command
 }
 
-func readInputs(assignments []string) (map[string]infer.Tensor, error) {
-	inputs := map[string]infer.Tensor{}
+func readInputs(assignments []string) (inputs map[string]infer.Tensor, paths []string, err error) {
+	inputs = map[string]infer.Tensor{}
 	for _, assignment := range assignments {
 		name, path, ok := strings.Cut(assignment, "=")
 		if _, repeated := inputs[name]; !ok || repeated {
-			return nil, exit.Usagef("--input takes NAME=FILE.npy, once for each name, not %q", assignment)
+			return nil, nil, exit.Usagef("--input takes NAME=FILE.npy, once for each name, not %q", assignment)
 		}
 		data, err := os.ReadFile(path)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if inputs[name], err = npy.Decode(data); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, nil, fmt.Errorf("%s: %w", path, err)
 		}
+		paths = append(paths, path)
 	}
-	return inputs, nil
+	return inputs, paths, nil
 }

@@ -28,6 +28,9 @@ func zooCommand() *cobra.Command {
 			case len(args) == 0 || output == "":
 				return exit.Usagef("to write a model, give both its NAME and -o FILE")
 			}
+			if err := checkModelOutput(output); err != nil {
+				return err
+			}
 			file, err := pretrained.Lookup(args[0])
 			if err != nil {
 				return err

@@ -12,6 +12,7 @@ import (
 	"github.com/moot/moot/internal/evidence"
 	"github.com/moot/moot/internal/metrics"
 	"github.com/moot/moot/internal/modelcard"
+	"github.com/moot/moot/internal/table"
 	"github.com/moot/moot/modelzoo/dataset"
 	"github.com/moot/moot/modelzoo/generator"
 )
@@ -34,30 +35,42 @@ type Result interface {
 	accuracy() float64
 }
 
+// Data says what to score a model on.
+type Data struct {
+	// Source is a data set's name or path, a table's path, or a kind of task.
+	Source string
+	// Limit, above 0, takes a fixed sample of that size.
+	Limit int
+	// Format settles how a table is read.
+	Format table.Format
+}
+
 // Score runs a model on the test examples of a data set, or on unseen tasks.
-// A limit above 0 takes a fixed sample of that size. The runner is the same model on any engine.
-func Score(ctx context.Context, model *infer.Model, runner Runner, source string, limit int) (Result, error) {
+// The runner is the same model on any engine.
+func Score(ctx context.Context, model *infer.Model, runner Runner, data Data) (Result, error) {
 	card, err := modelcard.Read(model.Metadata())
 	if err != nil {
 		return nil, err
 	}
 	switch card.Kind {
 	case modelcard.Advocacy:
-		return scoreClassifier(ctx, model, card, runner, source, limit)
+		return scoreClassifier(ctx, model, card, runner, data.Source, data.Limit)
 	case modelcard.Table:
-		return scoreTable(ctx, model, card, runner, source, limit)
+		return scoreTable(ctx, model, card, runner, data)
 	case modelcard.Generator:
-		return scoreGenerator(ctx, runner, source, limit)
+		return scoreGenerator(ctx, runner, data.Source, data.Limit)
 	}
 	return nil, fmt.Errorf("a %s model has no test set", card.Kind)
 }
 
-// ClassifierResult is an advocacy net's Result.
+// ClassifierResult is the Result of an advocacy net or a table's classifier.
 type ClassifierResult struct {
 	metrics.Scores
 	Classes []string `json:"classes"`
 	// Evidence is nil unless the maps were measured too.
 	Evidence *evidence.Report `json:"evidence,omitempty"`
+	// Notes says which of a table's rows were left out, and which cells were new to the model.
+	Notes []string `json:"-"`
 }
 
 func (r ClassifierResult) accuracy() float64 { return r.Accuracy }

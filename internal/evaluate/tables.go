@@ -12,15 +12,16 @@ import (
 )
 
 // scoreTable scores a fitted classifier on a table's labelled rows.
-func scoreTable(ctx context.Context, model *infer.Model, card modelcard.Card, runner Runner, path string, limit int) (Result, error) {
-	if limit > 0 {
+func scoreTable(ctx context.Context, model *infer.Model, card modelcard.Card, runner Runner, data Data) (Result, error) {
+	path := data.Source
+	if data.Limit > 0 {
 		return nil, errors.New("--limit does not apply to a table")
 	}
 	wanted, err := Expectations(model, card)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := table.ReadFor(wanted.Preprocessing, path, table.Format{})
+	rows, err := table.ReadFor(wanted.Preprocessing, path, data.Format)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +38,7 @@ func scoreTable(ctx context.Context, model *infer.Model, card modelcard.Card, ru
 	case len(probabilities) != len(labels)*len(card.Labels):
 		return nil, fmt.Errorf("the model does not give probabilities for its %d labels", len(card.Labels))
 	}
-	return ClassifierResult{Scores: metrics.Score(probabilities, labels, len(card.Labels)), Classes: card.Labels}, nil
+	return ClassifierResult{Scores: metrics.Score(probabilities, labels, len(card.Labels)), Classes: card.Labels, Notes: rows.Notes()}, nil
 }
 
 // RowProbabilities returns [rows, classes] for a table.

@@ -99,7 +99,7 @@ func (c Cell) score(ctx context.Context, run *runfolder.Run, dir string) (*Resul
 	if card, err := modelcard.Read(model.Metadata()); err != nil || card.Kind == modelcard.TableGenerator {
 		return result, err // it has no test set of its own
 	}
-	test, err := evaluate.Score(ctx, model, model, run.Data.Source(), run.Data.TestExamples)
+	test, err := evaluate.Score(ctx, model, model, evaluate.Data{Source: run.Data.Source(), Limit: run.Data.TestExamples})
 	if err != nil {
 		return nil, err
 	}
