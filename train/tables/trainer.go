@@ -27,9 +27,9 @@ type Settings struct {
 
 // Defaults train the shipped generator.
 var Defaults = Settings{
-	Task: "tables", Method: Supervised, Steps: 1500,
+	Task: "tables", Method: Supervised, Steps: 1000,
 	Settings: train.Settings{
-		Seed: 1, Epochs: 8, Batch: 4, Optimizer: train.Adam, LR: 0.004, Schedule: train.OneCycle,
+		Seed: 1, Epochs: 5, Batch: 4, Optimizer: train.Adam, LR: 0.004, Schedule: train.OneCycle,
 		Momentum: 0.9, WeightDecay: 0.02, Clip: 0.5, Keep: train.KeepLast,
 	},
 }
