@@ -13,8 +13,8 @@ func outputFlag(command *cobra.Command, path *string, usage string) {
 	cobra.CheckErr(command.MarkFlagRequired("output"))
 }
 
-func threadsFlag(command *cobra.Command, threads *int) {
-	command.Flags().IntVar(threads, "threads", 0, "the most threads to use; 0 is one for each core")
+func threadsFlag(command *cobra.Command, threads *uint16) {
+	command.Flags().Uint16Var(threads, "threads", 0, "the most threads to use; 0 is one for each core")
 }
 
 // tableFlags adds the flags that settle how a table is read. The function that it

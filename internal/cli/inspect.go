@@ -21,7 +21,8 @@ func inspectCommand() *cobra.Command {
 	var profile bool
 	var assignments []string
 	var sizes map[string]int
-	var threads, runs int
+	var threads uint16
+	var runs int
 	command := &cobra.Command{
 		Use:   "inspect MODEL",
 		Short: "Show a model's inputs, outputs, operators and metadata, or time its steps",
@@ -29,7 +30,7 @@ func inspectCommand() *cobra.Command {
   moot inspect models/advocacy.onnx --profile --dim batch=64`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			model, err := loadModel(args[0], infer.WithThreads(threads))
+			model, err := loadModel(args[0], infer.WithThreads(int(threads)))
 			if err != nil {
 				return err
 			}

@@ -21,7 +21,7 @@ import (
 )
 
 func predictCommand() *cobra.Command {
-	var threads int
+	var threads uint16
 	command := &cobra.Command{
 		Use:   "predict MODEL INPUT...",
 		Short: "Classify table rows, pictures or series, and print CSV",
@@ -39,7 +39,7 @@ A table's columns are matched by name; its label and any others are ignored.`,
 		if err != nil {
 			return err
 		}
-		model, err := loadModel(args[0], infer.WithThreads(threads))
+		model, err := loadModel(args[0], infer.WithThreads(int(threads)))
 		if err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ import (
 func runCommand() *cobra.Command {
 	var assignments []string
 	var folder string
-	var threads int
+	var threads uint16
 	command := &cobra.Command{
 		Use:     "run MODEL --input NAME=FILE.npy... --out DIR",
 		Short:   "Run any ONNX model on NumPy files",
@@ -29,7 +29,7 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			model, err := loadModel(args[0], infer.WithThreads(threads))
+			model, err := loadModel(args[0], infer.WithThreads(int(threads)))
 			if err != nil {
 				return err
 			}

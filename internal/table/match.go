@@ -207,6 +207,9 @@ func (m *Matched) Labels(classes []string) ([]int, error) {
 // were new to the model.
 func (m *Matched) Notes() []string {
 	notes := slices.Clone(m.table.Notes)
+	if at := slices.IndexFunc(m.table.rows, func(r record) bool { return r.afterEmpty }); at >= 0 {
+		notes = append(notes, "skipped empty rows, the first just above "+m.table.place(m.table.rows[at])+"; they get no row number")
+	}
 	for k, cells := range m.unrecognised {
 		c := m.encoder.Columns[k]
 		treatment := "missing"
