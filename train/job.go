@@ -110,6 +110,8 @@ func checkResumable(found *runfolder.Run, wanted runfolder.Run, options Options)
 		difference = "of another kind, " + found.Kind
 	case found.Data.Hash != wanted.Data.Hash || found.Data.Hash == "" && found.Data.Name != wanted.Data.Name:
 		difference = fmt.Sprintf("on other data (%s, as it was then)", found.Data.Source())
+	case !slices.Equal(found.Labels, wanted.Labels):
+		difference = fmt.Sprintf("with other class names (%.30q)", found.Labels)
 	default:
 		changes, err := changedSettings(found.Settings, wanted.Settings)
 		if err != nil {

@@ -138,6 +138,7 @@ func TestAnExistingRunIsNeverReplaced(t *testing.T) {
 		"add --resume":      func(_ *Job, o *Options) { o.Resume = false },
 		"of another kind":   func(j *Job, _ *Options) { j.Kind = "plate" },
 		"on other data":     func(j *Job, _ *Options) { j.Data.Hash = "ff" },
+		"other class names": func(j *Job, _ *Options) { j.Labels = []string{"renamed"} },
 		"--lr 0.1, not 0.2": func(j *Job, _ *Options) { s := bowlSettings; s.LR = 0.2; j.Settings = s },
 	} {
 		job, options := idle.job(bowlSettings), resuming(dir)

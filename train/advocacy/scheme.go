@@ -91,8 +91,8 @@ func newJob(s Settings, data *dataset.Data) (*train.Job, error) {
 	return &train.Job{
 		Kind: string(modelcard.Advocacy), Network: net.Config, Labels: data.Classes, Preprocessing: data.Preprocessing,
 		Data: source, Settings: s, TestFiles: testFiles,
-		Summary: fmt.Sprintf("%s: method %s, recipe %s; %d training, %d validation and %d test examples",
-			source.Name, s.Method, s.Recipe, sets.train.Len(), sets.validation.Len(), sets.test.Len()),
+		Summary: fmt.Sprintf("%s: method %s, recipe %s; %d training, %d validation and %d test examples of shape %v\n%s",
+			source.Name, s.Method, s.Recipe, sets.train.Len(), sets.validation.Len(), sets.test.Len(), data.Shape, listClasses(data.Classes)),
 		StepsPerEpoch: sets.steps(s),
 		LossLimit:     lossLimit * math.Log(float64(net.Config.Classes)),
 		Params:        net.Params(),
@@ -100,6 +100,16 @@ func newJob(s Settings, data *dataset.Data) (*train.Job, error) {
 			return &trainer{Learner: NewLearner(model, net, s), splits: sets}
 		},
 	}, nil
+}
+
+// listClasses lets users see at once if their folders were misread.
+func listClasses(classes []string) string {
+	const most = 12
+	list := fmt.Sprintf("%d classes: %s", len(classes), strings.Trim(fmt.Sprintf("%.30q", classes[:min(len(classes), most)]), "[]"))
+	if len(classes) > most {
+		list += " …"
+	}
+	return list
 }
 
 // split samples the test set with seed 0 whatever the run's, so that runs are
