@@ -44,8 +44,8 @@ func Read(path string) (image.Image, error) {
 	return picture, nil
 }
 
-// Decode decodes a picture, whose format it tells from the content. Of an
-// animation or a file of several pages, it takes the first.
+// Decode decodes a picture, whose format it tells from the content. Of a GIF's
+// frames or a TIFF's pages, it takes the first; an animated WebP is an error.
 func Decode(r io.Reader) (image.Image, error) {
 	content, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
 	switch {

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/moot/moot/internal/preprocess"
 )
@@ -112,6 +113,9 @@ func (s *source) prepare() error {
 	}
 	if len(s.classes) < 2 {
 		return fmt.Errorf("all its examples are of one class, %q", s.classes[0])
+	}
+	if at := slices.IndexFunc(s.classes, func(name string) bool { return !utf8.ValidString(name) }); at >= 0 {
+		return fmt.Errorf("the class name %q is not UTF-8 text, so a model cannot store it; rename it", s.classes[at])
 	}
 	if s.test == nil {
 		first := s.train.members[0].content()

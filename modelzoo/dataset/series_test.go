@@ -73,6 +73,7 @@ func TestBadSeriesAreNamed(t *testing.T) {
 		{"a.tsv", "label\t0\t1\t2\nwalk\t2\t3\t1\nrun\t3\t4\t1\n", "looks like a header"},
 		{"a.tsv", "1\t5\t6\n2\t7\t8\n", "too few"},
 		{"a.tsv", strings.Repeat("1\t5\t6\n2\t5\t6\n", 5), "all the same"},
+		{"a.tsv", "caf\xe9\t5\t6\ntea\t7\t8\n", "not UTF-8"},
 		{"a.tsv", "1.5\t2\n", "no class labels"},
 	} {
 		_, err := Open(t.Context(), filepath.Join(writeFiles(t, t.TempDir(), map[string]string{c[0]: c[1]}), c[0]))
