@@ -85,29 +85,53 @@ func (a *archive) assign(key, file string) error {
 	return nil
 }
 
-func (a *archive) array(name string) (array, error) {
+func (a *archive) content(name string) ([]byte, error) {
 	file := a.File[slices.IndexFunc(a.File, func(f *zip.File) bool { return f.Name == name })]
 	const mostCompression = 1100 // deflate's
 	if size := file.UncompressedSize64; size > maxArrayBytes || size/mostCompression > file.CompressedSize64 {
-		return array{}, fmt.Errorf("%s is damaged or over the limit of %d GiB", name, maxArrayBytes>>30)
+		return nil, fmt.Errorf("it is damaged or over the limit of %d GiB", maxArrayBytes>>30)
 	}
 	r, err := file.Open()
 	if err != nil {
-		return array{}, fmt.Errorf("%s: %w", name, err)
+		return nil, err
 	}
 	defer r.Close()
-	content, err := io.ReadAll(r)
+	return io.ReadAll(r)
+}
+
+func (a *archive) array(name string) (array, error) {
+	content, err := a.content(name)
 	if err != nil {
-		return array{}, fmt.Errorf("%s: %w", name, err)
+		return array{}, err
 	}
 	tensor, err := npy.Decode(content)
-	if err == nil && (len(tensor.Shape()) == 0 || slices.Contains(tensor.Shape(), 0)) {
-		err = fmt.Errorf("its shape is %v", tensor.Shape())
-	}
 	if err != nil {
-		return array{}, fmt.Errorf("%s: %w", name, err)
+		return array{}, err
+	}
+	if len(tensor.Shape()) == 0 || slices.Contains(tensor.Shape(), 0) {
+		return array{}, fmt.Errorf("its shape is %v", tensor.Shape())
 	}
 	return newArray(tensor, a.path), nil
+}
+
+// classes reads the labels of n examples, as numbers or as text.
+func (a *archive) classes(name string, n int) ([]string, error) {
+	labels, err := a.array(name)
+	if err == nil {
+		return labels.classes(n)
+	}
+	if !errors.Is(err, npy.ErrText) {
+		return nil, err
+	}
+	content, err := a.content(name)
+	if err != nil {
+		return nil, err
+	}
+	names, err := npy.DecodeText(content)
+	if err == nil && len(names) != n {
+		err = fmt.Errorf("it has %d labels for %d examples", len(names), n)
+	}
+	return names, err
 }
 
 func readNPZ(ctx context.Context, path string, want request) (*source, error) {
@@ -127,22 +151,21 @@ func readArrays(ctx context.Context, path string, want request, labelled bool) (
 		if a.examples[part] == "" {
 			return nil
 		}
-		if arrays[part], err = a.array(a.examples[part]); err != nil || !labelled {
-			return err
+		if arrays[part], err = a.array(a.examples[part]); err != nil {
+			return fmt.Errorf("%s: %w", a.examples[part], err)
+		}
+		if !labelled {
+			return nil
 		}
 		if a.labels[part] == "" {
 			return fmt.Errorf("%s has no array of labels beside it", a.examples[part])
 		}
-		labels, err := a.array(a.labels[part])
-		if err != nil {
-			return err
-		}
-		if classes[part], err = labels.classes(arrays[part].shape[0]); err != nil {
+		if classes[part], err = a.classes(a.labels[part], arrays[part].shape[0]); err != nil {
 			return fmt.Errorf("%s: %w", a.labels[part], err)
 		}
 		return nil
 	})
-	src := &source{numbered: true}
+	src := &source{}
 	if err == nil {
 		err = src.loadArrays(ctx, arrays, want)
 	}
@@ -150,5 +173,6 @@ func readArrays(ctx context.Context, path string, want request, labelled bool) (
 		return nil, err
 	}
 	src.labelBy(classes)
+	src.numbered = allIntegers(src.classes)
 	return src, nil
 }

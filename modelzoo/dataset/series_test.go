@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"archive/zip"
+	"bytes"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -102,7 +103,11 @@ func writeNPZ(t *testing.T, arrays map[string]infer.Tensor) string {
 	archive := zip.NewWriter(&content)
 	for _, key := range slices.Sorted(maps.Keys(arrays)) {
 		w, _ := archive.Create(key + ".npy")
-		_, _ = w.Write(npy.Encode(arrays[key]))
+		file := npy.Encode(arrays[key])
+		if key == "labels" { // as text of one letter
+			file = bytes.Replace(file, []byte("<i4"), []byte("<U1"), 1)
+		}
+		_, _ = w.Write(file)
 	}
 	_ = archive.Close()
 	return filepath.Join(writeFiles(t, t.TempDir(), map[string]string{"a.npz": content.String()}), "a.npz")
@@ -130,6 +135,16 @@ func TestNPZLayoutsAgree(t *testing.T) {
 		if err != nil || !slices.Equal(all(data.Train), unit) || !slices.Equal(all(inputs), unit) || !slices.Equal(data.Test.Labels(), []int{1, 0}) {
 			t.Errorf("%v %v is misread: %v", c.names, c.x.Shape(), err)
 		}
+	}
+}
+
+func TestNPZLabelsMayBeText(t *testing.T) {
+	path := writeNPZ(t, map[string]infer.Tensor{
+		"x": infer.NewTensor([]float32{1, 2, 3, 4, 5, 6, 7, 8, 9, 0}, 5, 2), "labels": infer.NewTensor([]rune("bébéb"), 5),
+	})
+	data := mustOpen(t, path)
+	if got := fmt.Sprint(data.Classes, mustOpenTest(t, path, modelOf(data)).Labels()); got != "[b é] [0]" {
+		t.Errorf("got %s", got)
 	}
 }
 
