@@ -140,7 +140,10 @@ func TestMemoryStaysFlat(t *testing.T) {
 
 func TestDivergenceEndsTheRun(t *testing.T) {
 	data := datasettest.WriteIDX(t, 60, 6)
-	for _, args := range [][]string{{"--lr=100"}, {"--lr=1e30", "--optimizer=sgd"}} {
+	for _, args := range [][]string{
+		{"--lr=100"}, {"--lr=1e30", "--optimizer=sgd"},
+		{"--lr=3", "--schedule=constant", "--batch=60", "--epochs=1", "--refresh-statistics=0"}, // one step, and no validation
+	} {
 		out := t.TempDir()
 		expect(t, advocacyCommand(t, data, out, args...), 1, "lower --lr")
 		run, err := runfolder.Read(out)

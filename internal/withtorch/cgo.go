@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/natefinch/atomic"
+	"github.com/moot/moot/internal/files"
 )
 
 // cudaLibraries are on gotch's link line even for a CPU build. Empty archives
@@ -31,18 +31,15 @@ func checkSystem(system, architecture, compiler string) error {
 // cgoSettings writes the stub archives and a compiler wrapper into folder,
 // and returns the environment variables that use them.
 func cgoSettings(prefix, folder, compiler string) ([]string, error) {
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return nil, err
-	}
 	for _, name := range cudaLibraries {
-		if err := atomic.WriteFile(filepath.Join(folder, "lib"+name+".a"), strings.NewReader("!<arch>\n")); err != nil {
+		if err := files.Write(filepath.Join(folder, "lib"+name+".a"), []byte("!<arch>\n")); err != nil {
 			return nil, err
 		}
 	}
 	// gotch's own -g -O3 follows CGO_CXXFLAGS, so only a wrapper can override it.
 	// Its C++ only forwards calls to libtorch: optimising it takes minutes and gains nothing.
 	wrapper := filepath.Join(folder, strings.NewReplacer("/", "_", " ", "_").Replace(compiler))
-	if err := atomic.WriteFile(wrapper, strings.NewReader("#!/bin/sh\nexec "+compiler+" \"$@\" -O0 -g0\n")); err != nil {
+	if err := files.Write(wrapper, []byte("#!/bin/sh\nexec "+compiler+" \"$@\" -O0 -g0\n")); err != nil {
 		return nil, err
 	}
 	if err := os.Chmod(wrapper, 0o755); err != nil {

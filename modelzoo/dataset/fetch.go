@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/natefinch/atomic"
+	"github.com/moot/moot/internal/files"
 )
 
 const (
@@ -55,9 +55,9 @@ func (p published) fetch(ctx context.Context, file, sum string) (idxArray, error
 		case err != nil:
 			failures = append(failures, fmt.Sprintf("  %s: %v", from.name, err))
 			continue
-		case cache != "" && from.name != cache && os.MkdirAll(cache, 0o755) == nil:
+		case cache != "" && from.name != cache:
 			// A cache that cannot be written costs only another fetch next time.
-			_ = atomic.WriteFile(filepath.Join(cache, file), bytes.NewReader(content))
+			_ = files.Write(filepath.Join(cache, file), content)
 		}
 		return array, nil
 	}

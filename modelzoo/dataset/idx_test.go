@@ -40,6 +40,9 @@ func TestIDXFolders(t *testing.T) {
 	if got := fmt.Sprint(plain.Classes, plain.Shape, plain.Train.Labels(), all(plain.Test)); got != "[2 10] [1 1 2] [1 0] [0 1 0.2 0.4]" {
 		t.Errorf("got %s", got)
 	}
+	if raw := writeFiles(t, filepath.Join(t.TempDir(), "raw"), plainIDX()); mustOpen(t, filepath.Dir(raw)).Hash != plain.Hash {
+		t.Error("torchvision's layout changed the hash")
+	}
 	packed := writeFiles(t, t.TempDir(), map[string]string{
 		"my-train-images-idx3-ubyte.gz": gzipped(twoImages), "my-train-labels-idx1-ubyte.gz": twoLabels,
 		"TEST-images.idx3-ubyte": gzipped(twoImages), "test-labels.idx1-ubyte": twoLabels, "._test-labels.idx1-ubyte": "",

@@ -44,6 +44,9 @@ func read(ctx context.Context, nameOrPath string, want request) (*source, error)
 	if read, ok := named[nameOrPath]; ok {
 		return read(ctx)
 	}
+	if raw := filepath.Join(nameOrPath, "raw"); holds(idxName.MatchString)(raw) { // where torchvision keeps them
+		nameOrPath = raw
+	}
 	var descriptions []string
 	for _, layout := range layouts {
 		if layout.matches(nameOrPath) {

@@ -39,8 +39,8 @@ var Scheme = train.Scheme[Flags]{
 // maxBatchValues is 4 GiB of evidence. A step would need several times that.
 const maxBatchValues = 1 << 30
 
-// lossLimit times the loss of guessing counts as divergence. Sound runs start near 1 and fall.
-const lossLimit = 4
+// lossLimit counts as divergence. It is four times the loss of guessing, near which sound runs start.
+func lossLimit(classes int) float64 { return 4 * math.Log(float64(classes)) }
 
 func plan(ctx context.Context, chosen *settings.Chosen[Flags]) (*train.Job, error) {
 	flags := chosen.Over(shownDefaults)
@@ -94,7 +94,7 @@ func newJob(s Settings, data *dataset.Data) (*train.Job, error) {
 		Summary: fmt.Sprintf("%s: method %s, recipe %s; %d training, %d validation and %d test examples of shape %v\n%s",
 			source.Name, s.Method, s.Recipe, sets.train.Len(), sets.validation.Len(), sets.test.Len(), data.Shape, listClasses(data.Classes)),
 		StepsPerEpoch: sets.steps(s),
-		LossLimit:     lossLimit * math.Log(float64(net.Config.Classes)),
+		LossLimit:     lossLimit(net.Config.Classes),
 		Params:        net.Params(),
 		NewTrainer: func(model *train.Model) train.Trainer {
 			return &trainer{Learner: NewLearner(model, net, s), splits: sets}

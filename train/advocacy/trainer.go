@@ -4,6 +4,7 @@ package advocacy
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/moot/moot/internal/metrics"
@@ -94,7 +95,23 @@ func (t *trainer) Validate(ctx context.Context) (train.Metrics, error) {
 	return t.score(ctx, t.validation)
 }
 
+// checkUnvalidated catches, on training examples, a last step that wrecked a run without validation data.
+func (t *trainer) checkUnvalidated(ctx context.Context) error {
+	if t.validation.Len() > 0 {
+		return nil
+	}
+	const examples = 256
+	scores, err := t.score(ctx, t.train.Sample(examples, 0))
+	if loss := scores[train.Loss]; err == nil && loss > lossLimit(t.net.Config.Classes) {
+		return train.Divergence(fmt.Sprintf("the final weights' loss on training examples was %.3g", loss))
+	}
+	return err
+}
+
 func (t *trainer) Test(ctx context.Context) (train.Metrics, runfolder.Reference, error) {
+	if err := t.checkUnvalidated(ctx); err != nil {
+		return nil, runfolder.Reference{}, err
+	}
 	if t.settings.Calibrate && t.validation.Len() > 0 {
 		if err := t.calibrate(ctx); err != nil {
 			return nil, runfolder.Reference{}, err
