@@ -52,8 +52,8 @@ const (
 	mostValidation = 3000
 )
 
-// fastBatchValues bounds a batch's evidence, of which a step holds about ten copies.
-const fastBatchValues = 1 << 26
+// fastBatchValues bounds a batch's evidence, and so a step's memory, to about 2.5 GB: some 150 bytes a value.
+const fastBatchValues = 1 << 24
 
 // A series of this many channels is taken for a record of noisy, overlapping measurements.
 const manyChannels = 16

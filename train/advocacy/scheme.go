@@ -36,8 +36,8 @@ var Scheme = train.Scheme[Flags]{
 	Plan:     plan,
 }
 
-// maxBatchValues is 4 GiB of evidence. A step would need several times that.
-const maxBatchValues = 1 << 30
+// maxBatchValues is the evidence of a step that needs about 40 GB.
+const maxBatchValues = 1 << 28
 
 // lossLimit counts as divergence. It is four times the loss of guessing, near which sound runs start.
 func lossLimit(classes int) float64 { return 4 * math.Log(float64(classes)) }

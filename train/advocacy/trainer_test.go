@@ -67,8 +67,8 @@ func TestEveryRecipePassesItsOwnChecks(t *testing.T) {
 }
 
 func TestLargeEvidenceLowersTheBatchOrIsRefused(t *testing.T) {
-	if s := Fast.Defaults(Honest, Traits{Classes: 1000, Examples: 50_000, Shape: []int{3, 64, 64}}); s.Batch != 4 {
-		t.Errorf("batch %d, want 4", s.Batch)
+	if s := Fast.Defaults(Honest, Traits{Classes: 200, Examples: 50_000, Shape: []int{3, 32, 32}}); s.Batch != 16 {
+		t.Errorf("batch %d, want 16", s.Batch)
 	}
 	data, err := dataset.Open(t.Context(), datasettest.WriteIDX(t, 3000, 3))
 	if err != nil {
@@ -77,7 +77,7 @@ func TestLargeEvidenceLowersTheBatchOrIsRefused(t *testing.T) {
 	data.Classes = make([]string, 1000)
 	s := exactly(Honest)
 	s.Batch = 2048
-	if _, err := newJob(s, data); err == nil || !strings.Contains(err.Error(), "--batch 1369 at most") {
+	if _, err := newJob(s, data); err == nil || !strings.Contains(err.Error(), "--batch 342 at most") {
 		t.Errorf("got %v", err)
 	}
 }
