@@ -24,8 +24,10 @@ type Model struct {
 // Models lists the shipped models by name.
 func Models() []Model {
 	return []Model{
+		{"fashion-mnist", "classifies 28×28 pictures of clothing, with each class's evidence", FashionMNIST},
 		{"generator-gaussian", "emits the line between two Gaussian clusters in the plane", GeneratorGaussian},
 		{"generator-tables", "emits a classifier for a table; moot fit runs it", GeneratorTables},
+		{"mnist", "classifies 28×28 handwritten digits, with each class's evidence", MNIST},
 	}
 }
 
