@@ -104,8 +104,10 @@ bench: bench-inference bench-training bench-tables
 bench-tables: $(PEERS)/.complete
 	go run ./bench/tables -python $(PEERS)/bin/python
 
+# It runs outside withtorch, whose unoptimising compiler torch.compile would otherwise pick up.
 bench-training: $(PEERS)/.complete
-	$(TORCH) go run -tags libtorch ./bench/training -python $(PEERS)/bin/python
+	$(TORCH) go build -tags libtorch -o bin/bench-training ./bench/training
+	bin/bench-training -python $(PEERS)/bin/python
 
 INFERENCE := go run ./bench/inference -onnxruntime $(CHECKS)/lib/libonnxruntime.so \
 	$(addprefix -advocacy ,$(wildcard $(MODELS)/advocacy.onnx))
