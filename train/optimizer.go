@@ -45,35 +45,28 @@ func (o *Optimizer) Step(gradients []*torch.Tensor, share float64) {
 	rate := s.LR * share
 	o.steps++
 	o.session.NoGrad(func() {
-		gradient := torch.Flatten(gradients)
 		if s.Clip > 0 {
-			gradient.ScaleInPlace(min(1, s.Clip/math.Sqrt(gradient.Mul(gradient).Sum().Item())))
+			all := torch.Flatten(gradients)
+			gradients = []*torch.Tensor{all.ScaleInPlace(min(1, s.Clip/math.Sqrt(all.Mul(all).Sum().Item())))}
 		}
 		if s.WeightDecay > 0 {
 			o.weights.ScaleInPlace(1 - rate*s.WeightDecay)
 		}
 		if s.Optimizer == Adam {
-			o.adam(gradient, rate)
+			torch.Update(o.adam(rate), o.weights, o.moments[0], o.moments[1], gradients)
 		} else {
-			velocity := o.moments[0].ScaleInPlace(s.Momentum).AddInPlace(gradient)
+			velocity := o.moments[0].ScaleInPlace(s.Momentum).AddInPlace(torch.Flatten(gradients))
 			o.weights.AddInPlace(velocity.Scale(-rate))
 		}
 	})
 }
 
-// adam overwrites gradient.
-func (o *Optimizer) adam(gradient *torch.Tensor, rate float64) {
+// adam is weights −= rate·m̂ / (√v̂ + ε), with the bias corrections moved into the rate and ε.
+func (o *Optimizer) adam(rate float64) torch.Adam {
 	beta1 := o.settings.Momentum
-	mean := o.moments[0].LerpInPlace(gradient, 1-beta1)
-	square := o.moments[1].LerpInPlace(gradient.MulInPlace(gradient), 1-adamBeta2)
-	if rate == 0 {
-		return
-	}
-	// weights −= rate·m̂ / (√v̂ + ε), with the bias corrections and the rate moved into the divisor.
 	meanBias := 1 - math.Pow(beta1, float64(o.steps))
 	rootBias := math.Sqrt(1 - math.Pow(adamBeta2, float64(o.steps)))
-	divisor := gradient.SetSqrt(square).ShiftInPlace(adamEpsilon * rootBias).ScaleInPlace(-meanBias / (rootBias * rate))
-	o.weights.AddQuotientInPlace(mean, divisor)
+	return torch.Adam{MeanShare: 1 - beta1, SquareShare: 1 - adamBeta2, Epsilon: adamEpsilon * rootBias, Rate: rate * rootBias / meanBias}
 }
 
 // state stores the step count as a float32. That is exact to 2²⁴, long after

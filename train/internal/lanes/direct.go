@@ -46,7 +46,7 @@ func newDirect(s set, in, out side, links []link) *direct {
 	return d
 }
 
-func (*direct) mixing() [][]float32 { return nil }
+func (*direct) mixing() *mixing { return nil }
 
 func (d *direct) forward(_ *arena, out, in, weights []float32) {
 	d.forth.apply(out, in, weights, span{0, d.out.channels})

@@ -18,6 +18,7 @@ type set struct {
 	name  string
 	lanes int // float32 values in a vector
 	*routines
+	adjacent []int32 // the pixels that make weigh take vectors side by side
 }
 
 // Sets lists the kernel sets that this CPU can run, fastest first. It may be empty.

@@ -43,10 +43,7 @@ func (s *stage) backward(team crew, g blocks, grad Params, dIn blocks, wanted sp
 		}
 	})
 	if grad.Weight != nil {
-		for _, partial := range partials[1:] {
-			s.addScaled(&partials[0][0], &partial[0], len(partial), 1)
-		}
-		s.unpackGradient(team[0].arena, s.geometry, s.op, grad.Weight, partials[0])
+		s.unpackGradient(team, grad.Weight, partials)
 	}
 }
 

@@ -70,15 +70,13 @@ func (e *Engine) multiply(c []float32, a, b matrix, rows, depth, columns int) {
 	e.workers.each(ceilDiv(rows, height), func(i, _ int) {
 		e.panel(left[i*height*depth:], a.transposed(), depth, i*height, min(height, rows-i*height))
 	})
-	lanes := int32(e.lanes)
-	pixels, taps := []int32{0, 0, lanes, lanes, 2 * lanes, 2 * lanes}, []int32{0, 0}
 	e.workers.each(ceilDiv(columns, width), func(j, thread int) {
 		n := min(width, columns-j*width)
 		right := e.workers[thread].take(depth * n)
 		e.panel(right, b, depth, j*width, n)
 		for r := 0; r < rows; r += height {
 			m := min(height, rows-r)
-			e.weigh[n/e.lanes-1][m-1](&c[r*columns+j*width], &right[0], &left[r*depth], &pixels[0], &taps[0], 1, 1, depth, n, columns, m)
+			e.weigh[n/e.lanes-1][m-1](&c[r*columns+j*width], &right[0], &left[r*depth], &e.adjacent[0], &oneTap[0], 1, 1, depth, n, columns, m)
 		}
 	})
 }

@@ -3,7 +3,7 @@ package lanes
 import "golang.org/x/sys/cpu"
 
 func nativeSets() []set {
-	sets := []set{{"avx512", 16, &routinesAVX512}, {"avx2", 8, &routinesAVX2}}
+	sets := []set{newSet("avx512", 16, &routinesAVX512), newSet("avx2", 8, &routinesAVX2)}
 	switch x := cpu.X86; {
 	case !x.HasAVX2 || !x.HasFMA:
 		return nil
@@ -11,4 +11,12 @@ func nativeSets() []set {
 		return sets[1:]
 	}
 	return sets
+}
+
+func newSet(name string, lanes int, r *routines) set {
+	s := set{name: name, lanes: lanes, routines: r}
+	for i := range r.weigh {
+		s.adjacent = append(s.adjacent, int32(i*lanes), int32(i*lanes))
+	}
+	return s
 }

@@ -86,10 +86,10 @@ func (s *stage) output(temp *arena, block int) []float32 {
 
 func (s *stage) forward(team crew, keep *arena, record bool) {
 	if record {
-		s.backwardWeights = s.packWeights(keep, team[0].arena, s.geometry, s.op, s.Weight, true)
+		s.backwardWeights = s.packWeights(team, keep, true)
 	}
 	defer team[0].mark()()
-	weights := s.packWeights(team[0].arena, team[0].arena, s.geometry, s.op, s.Weight, false)
+	weights := s.packWeights(team, team[0].arena, false)
 	team.each(s.blockCount(), func(block, thread int) {
 		z, chosen := s.z.block(block), s.chosen.block(block)
 		s.op.forward(team[thread].arena, z, s.inputOf(team[thread].arena, block), weights)

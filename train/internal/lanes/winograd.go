@@ -38,16 +38,18 @@ const (
 
 // winogradMixing is the transform of the weights, for the points 0, ±1, ±2 and
 // ∞, with frequencies listed column by column as the kernels leave them.
-var winogradMixing = func() [][]float32 {
+var winogradMixing = func() *mixing {
 	g := [largeTile][3]float64{{1. / 4, 0, 0}, {-1. / 6, -1. / 6, -1. / 6}, {-1. / 6, 1. / 6, -1. / 6},
 		{1. / 24, 1. / 12, 1. / 6}, {1. / 24, -1. / 12, 1. / 6}, {0, 0, 1}}
-	mixing := make([][]float32, frequencies)
-	for f := range mixing {
-		for tap := range 9 {
-			mixing[f] = append(mixing[f], float32(g[f%largeTile][tap/3]*g[f/largeTile][tap%3]))
+	const taps = 9
+	m := &mixing{frequencies, make([]float32, taps*frequencies), make([]float32, frequencies*taps)}
+	for f := range frequencies {
+		for tap := range taps {
+			factor := float32(g[f%largeTile][tap/3] * g[f/largeTile][tap%3])
+			m.forth[tap*frequencies+f], m.back[f*taps+tap] = factor, factor
 		}
 	}
-	return mixing
+	return m
 }()
 
 // suitsWinograd reports whether the layer is wide enough to repay the transforms.
@@ -95,7 +97,7 @@ func (t *tiling) addTile(s set, plane grid, row, column int) {
 	}
 }
 
-func (*winograd) mixing() [][]float32 { return winogradMixing }
+func (*winograd) mixing() *mixing { return winogradMixing }
 
 // A spectrum is a batch of one side's tiles, transformed.
 type spectrum struct {

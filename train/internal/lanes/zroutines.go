@@ -4,6 +4,10 @@ package lanes
 
 // routines are the generated kernels of one instruction set.
 type routines struct {
+	// adam moves mean and square these shares of the way to grad and grad², and then
+	// takes rate*mean/(√square + epsilon) from weights, for the elements i < n.
+	adam func(weights, mean, square, grad *float32, n int, meanShare, squareShare, epsilon, rate float32)
+
 	// weigh[P-1][R-1] takes count groups of P pairs (from, to) from pixels, and sets
 	// out[to + r*outPlane] = Σ in[from + shift + k*inPlane] * weights[first + k*weightRow + r]
 	// for r < R, summing over k < depth and the tapCount pairs (shift, first) of taps.

@@ -3,6 +3,12 @@
 package lanes
 
 //go:noescape
+func adamAVX2(weights *float32, mean *float32, square *float32, grad *float32, n int, meanShare float32, squareShare float32, epsilon float32, rate float32)
+
+//go:noescape
+func adamAVX512(weights *float32, mean *float32, square *float32, grad *float32, n int, meanShare float32, squareShare float32, epsilon float32, rate float32)
+
+//go:noescape
 func weigh1x1AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
@@ -261,6 +267,7 @@ func spectrumToInputAVX2(plane *float32, spectrum *float32, temp *float32, pixel
 func spectrumToInputAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 var routinesAVX2 = routines{
+	adam: adamAVX2,
 	weigh: [][]func(out, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int){
 		{weigh1x1AVX2, weigh2x1AVX2, weigh3x1AVX2, weigh4x1AVX2},
 		{weigh1x2AVX2, weigh2x2AVX2, weigh3x2AVX2, weigh4x2AVX2},
@@ -288,6 +295,7 @@ var routinesAVX2 = routines{
 }
 
 var routinesAVX512 = routines{
+	adam: adamAVX512,
 	weigh: [][]func(out, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int){
 		{weigh1x1AVX512, weigh2x1AVX512, weigh3x1AVX512, weigh4x1AVX512, weigh5x1AVX512, weigh6x1AVX512, weigh7x1AVX512, weigh8x1AVX512},
 		{weigh1x2AVX512, weigh2x2AVX512, weigh3x2AVX512, weigh4x2AVX512, weigh5x2AVX512, weigh6x2AVX512, weigh7x2AVX512, weigh8x2AVX512},

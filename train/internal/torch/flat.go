@@ -2,7 +2,11 @@
 
 package torch
 
-import "github.com/sugarme/gotch/libtch"
+import (
+	"github.com/sugarme/gotch/libtch"
+
+	"github.com/moot/moot/train/internal/lanes"
+)
 
 // Flatten joins the values of tensors into one new vector.
 func Flatten(tensors []*Tensor) *Tensor {
@@ -29,10 +33,37 @@ func Pack(params []*Tensor) (packed *Tensor) {
 	return packed
 }
 
+// Adam is one step of that optimiser.
+type Adam = lanes.Adam
+
+// Update takes the step on packed weights and their moments, in place. Call it under [Session.NoGrad].
+func Update(a Adam, weights, mean, square *Tensor, gradients []*Tensor) {
+	s := weights.session
+	if s.engine != nil {
+		values, total := make([][]float32, len(gradients)), 0
+		for i, g := range gradients {
+			values[i] = g.memory()
+			total += len(values[i])
+		}
+		if total != size(weights.Shape()) {
+			failf("%d gradients cannot update weights of shape %v", total, weights.Shape())
+		}
+		s.engine.Update(a, weights.memory(), mean.memory(), square.memory(), values)
+		return
+	}
+	gradient := Flatten(gradients)
+	mean.lerpInPlace(gradient, a.MeanShare)
+	square.lerpInPlace(gradient.binary(libtch.AtgMul_, gradient), a.SquareShare)
+	if a.Rate != 0 {
+		divisor := gradient.binary(libtch.AtgSqrtOut, square).withScalar(libtch.AtgAddScalar_, a.Epsilon).ScaleInPlace(-1 / a.Rate)
+		s.op(func(out *handle) { libtch.AtgAddcdiv_(out, weights.c(), mean.c(), divisor.c()) })
+	}
+}
+
 // The operations below overwrite t and return it. They are not differentiable.
 
-// LerpInPlace moves t this share of the way to u.
-func (t *Tensor) LerpInPlace(u *Tensor, share float64) *Tensor {
+// lerpInPlace moves t this share of the way to u.
+func (t *Tensor) lerpInPlace(u *Tensor, share float64) *Tensor {
 	return t.withScalar(func(out *handle, self handle, weight libtch.Cscalar) {
 		libtch.AtgLerp_(out, self, u.c(), weight)
 	}, share)
@@ -41,19 +72,5 @@ func (t *Tensor) LerpInPlace(u *Tensor, share float64) *Tensor {
 // AddInPlace sets t to t + u.
 func (t *Tensor) AddInPlace(u *Tensor) *Tensor { return t.binary(libtch.AtgAdd_, u) }
 
-// MulInPlace sets t to t·u.
-func (t *Tensor) MulInPlace(u *Tensor) *Tensor { return t.binary(libtch.AtgMul_, u) }
-
 // ScaleInPlace sets t to t·v.
 func (t *Tensor) ScaleInPlace(v float64) *Tensor { return t.withScalar(libtch.AtgMulScalar_, v) }
-
-// ShiftInPlace sets t to t + v.
-func (t *Tensor) ShiftInPlace(v float64) *Tensor { return t.withScalar(libtch.AtgAddScalar_, v) }
-
-// AddQuotientInPlace sets t to t + u/v.
-func (t *Tensor) AddQuotientInPlace(u, v *Tensor) *Tensor {
-	return t.session.op(func(out *handle) { libtch.AtgAddcdiv_(out, t.c(), u.c(), v.c()) })
-}
-
-// SetSqrt sets t to the square root of u.
-func (t *Tensor) SetSqrt(u *Tensor) *Tensor { return t.binary(libtch.AtgSqrtOut, u) }
