@@ -61,31 +61,30 @@ func (v verdict) energySlopes(maps, x *torch.Tensor) []float32 {
 
 func (v verdict) isTrue(example, class int) float64 { return indicator(class == v.labels[example]) }
 
-// ground returns the gradient of the grounding loss at the maps. It turns a
-// score's slopes at x into the target, which counts as a constant.
-func (l *Learner) ground(v verdict, maps, x *torch.Tensor, slopes []float32) *torch.Tensor {
+// ground adds the gradient of the grounding loss to atMaps, which is contiguous.
+// It turns a score's slopes at x into the target, which counts as a constant.
+func (l *Learner) ground(atMaps *torch.Tensor, v verdict, maps, x *torch.Tensor, slopes []float32) {
 	batch := len(v.labels)
-	m := maps.Detach().Reshape(batch, v.classes, -1)
-	perAdvocate := func(cell func(b, advocate int) float64) *torch.Tensor {
-		return v.table(cell).Reshape(batch, v.classes, 1)
-	}
-	own := m.Mul(perAdvocate(v.isTrue))
-	target := l.model.Session.Floats(causes(slopes, x.Floats(), l.net.Config.Input), batch, len(slopes)/batch)
-	pull := target.Div(own.Sum(1).Shift(mapFloor)).Reshape(batch, 1, -1)
+	m, gradient := maps.Detach().Reshape(batch*v.classes, -1), atMaps.Reshape(batch*v.classes, -1) // a row for each map
+	perExample, perValue := l.settings.Grounding/float64(batch), l.settings.Grounding/float64(len(slopes))
 
-	energies, totals := m.Mul(m).Sum(2).Shift(mapFloor).Floats(), make([]float64, batch)
+	lengths := m.Norm(1)
+	energies, totals := lengths.Mul(lengths).Shift(mapFloor).Floats(), make([]float64, batch)
 	for i, energy := range energies {
 		totals[i/v.classes] += float64(energy)
 	}
-	perExample, perValue := l.settings.Grounding/float64(batch), l.settings.Grounding/float64(len(slopes))
-	gradient := m.Mul(perAdvocate(func(b, advocate int) float64 {
+	gradient.AddProductInPlace(m, v.table(func(b, advocate int) float64 {
 		return 2 * contestWeight * perExample * (1/totals[b] - v.isTrue(b, advocate)/float64(energies[b*v.classes+advocate]))
-	}))
-	gradient.AddInPlace(perAdvocate(func(b, advocate int) float64 {
-		return perValue * (silenceWeight + (pointingWeight-silenceWeight)*v.isTrue(b, advocate))
-	}))
-	gradient.AddInPlace(pull.Mul(perAdvocate(func(b, advocate int) float64 { return -pointingWeight * perValue * v.isTrue(b, advocate) })))
-	return gradient.Reshape(maps.Shape()...)
+	}).Reshape(-1, 1))
+	gradient.ShiftInPlace(perValue * silenceWeight)
+
+	own := make([]int, batch)
+	for b, label := range v.labels {
+		own[b] = b*v.classes + label
+	}
+	target := l.model.Session.Floats(causes(slopes, x.Floats(), l.net.Config.Input), batch, len(slopes)/batch)
+	pull := target.Div(m.Rows(own).ShiftInPlace(mapFloor)).ScaleInPlace(-pointingWeight * perValue)
+	gradient.AddRowsInPlace(own, pull.ShiftInPlace(perValue*(pointingWeight-silenceWeight)))
 }
 
 // causes turns the slopes of a score at a batch of inputs into targets, in place:
@@ -99,9 +98,9 @@ func causes(slopes, inputs []float32, shape []int) []float32 {
 	}
 	medians, spare := channelMedians(inputs, channels, plane), make([]float32, plane)
 	for i := range len(slopes) / plane {
-		values := slopes[i*plane:][:plane]
+		values, median := slopes[i*plane:][:plane], medians[i%channels]
 		for j, input := range inputs[i*plane:][:plane] {
-			values[j] = float32(math.Abs(float64(values[j] * (input - medians[i%channels]))))
+			values[j] = float32(math.Abs(float64(values[j] * (input - median))))
 		}
 		for row := 0; row < plane; row += width {
 			addNeighbours(spare[row:][:width], values[row:][:width], 1)
@@ -117,12 +116,18 @@ func causes(slopes, inputs []float32, shape []int) []float32 {
 	return slopes
 }
 
-// addNeighbours sets each of dst to the sum of src there and a step to either side.
+// addNeighbours sets each of dst to the sum of src there and a step to either side. The step divides their length.
 func addNeighbours(dst, src []float32, step int) {
-	copy(dst, src)
-	for i := step; i < len(src); i++ {
-		dst[i] += src[i-step]
-		dst[i-step] += src[i]
+	if len(src) < 2*step {
+		copy(dst, src)
+		return
+	}
+	last := len(src) - step
+	for i := range step {
+		dst[i], dst[last+i] = src[i]+src[i+step], src[last+i]+src[last+i-step]
+	}
+	for i := step; i < last; i++ {
+		dst[i] = src[i] + src[i-step] + src[i+step]
 	}
 }
 

@@ -50,7 +50,9 @@ func TestGroundingFollowsItsLoss(t *testing.T) {
 			for _, m := range maps.Floats() {
 				values = append(values, float64(m))
 			}
-			got := b.ground(v, maps, x, v.energySlopes(maps, x)).Floats()
+			atMaps := b.model.Session.Zeros(maps.Shape()...)
+			b.ground(atMaps, v, maps, x, v.energySlopes(maps, x))
+			got := atMaps.Floats()
 			for i := 0; i < len(values); i += 13 {
 				const h = 1e-6
 				values[i] += h

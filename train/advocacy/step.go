@@ -26,6 +26,7 @@ type Learner struct {
 // NewLearner adds the method's optimisers to a model made from net.Params().
 func NewLearner(model *train.Model, net *advocacy.Net, s Settings) *Learner {
 	l := &Learner{model: model, net: net, settings: s, mode: torch.Train}
+	model.Session.SpareThreadsForLanes()
 	l.judge = model.NewOptimizer("judge", net.JudgeParams(), s.Settings)
 	if s.Method.trainsAdvocates() {
 		l.advocates = model.NewOptimizer("advocates", net.AdvocateParams(), s.Settings)
@@ -97,15 +98,15 @@ func (l *Learner) gradients(x *torch.Tensor, labels []int, frozenJudge bool, ran
 	atEvidence := l.plead(v, evidence, ofJudgeLoss[len(g.judge):], random)
 	// Evidence is maps ⊙ x, so the same product carries a gradient back. Maps are
 	// never negative, so the L1 penalty adds a constant.
-	atMaps := l.net.Evidence(layers, atEvidence, x).(*torch.Tensor).Shift(l.penalty(len(labels)))
+	atMaps := l.net.Evidence(layers, atEvidence, x).(*torch.Tensor).ShiftInPlace(l.penalty(len(labels)))
 	outputs, seeds := []*torch.Tensor{maps}, []*torch.Tensor{atMaps}
 	switch {
 	case l.net.Config.Probe:
 		probe := l.probe(code, labels)
-		atMaps.AddInPlace(l.ground(v, maps, seen, probe.marginSlopes(seen)))
+		l.ground(atMaps, v, maps, seen, probe.marginSlopes(seen))
 		outputs, seeds = append(outputs, probe.logits), append(seeds, probe.seed(probe.truth, probeSmoothing).Scale(l.settings.Grounding))
 	case l.settings.Grounding > 0:
-		atMaps.AddInPlace(l.ground(v, maps, seen, v.energySlopes(maps, seen)))
+		l.ground(atMaps, v, maps, seen, v.energySlopes(maps, seen))
 	}
 	g.advocates = torch.GradFrom(outputs, seeds, l.advocates.Params...)
 	return g

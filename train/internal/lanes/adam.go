@@ -6,9 +6,8 @@ type Adam struct{ MeanShare, SquareShare, Epsilon, Rate float64 }
 
 // Update takes the step in one pass. The gradients, end to end, are as long as each of the vectors.
 func (e *Engine) Update(a Adam, weights, mean, square []float32, gradients [][]float32) {
-	parts := len(e.workers)
-	e.workers.each(parts, func(part, _ int) {
-		from, to, start := part*len(weights)/parts, (part+1)*len(weights)/parts, 0
+	e.workers.eachRun(len(weights), func(from, to int) {
+		start := 0
 		for _, g := range gradients {
 			if i, end := max(from, start), min(to, start+len(g)); i < end {
 				e.adam(&weights[i], &mean[i], &square[i], &g[i-start], end-i,

@@ -76,6 +76,16 @@ func (c crew) each(n int, do func(task, thread int)) {
 	}
 }
 
+// runValues is the fewest values that are worth a thread.
+const runValues = 1 << 14
+
+// eachRun shares the values below n between the threads, a run to each.
+func (c crew) eachRun(n int, do func(from, to int)) {
+	if runs := min(len(c), ceilDiv(n, runValues)); runs > 0 {
+		c.each(runs, func(run, _ int) { do(run*n/runs, (run+1)*n/runs) })
+	}
+}
+
 // eachBranch gives whole branches to threads where that keeps them as busy as
 // sharing each branch's blocks would: a branch then stays in one core's cache.
 func (c crew) eachBranch(branches, blocks int, do func(branch int, c crew)) {

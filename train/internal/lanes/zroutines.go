@@ -4,10 +4,6 @@ package lanes
 
 // routines are the generated kernels of one instruction set.
 type routines struct {
-	// adam moves mean and square these shares of the way to grad and grad², and then
-	// takes rate*mean/(√square + epsilon) from weights, for the elements i < n.
-	adam func(weights, mean, square, grad *float32, n int, meanShare, squareShare, epsilon, rate float32)
-
 	// weigh[P-1][R-1] takes count groups of P pairs (from, to) from pixels, and sets
 	// out[to + r*outPlane] = Σ in[from + shift + k*inPlane] * weights[first + k*weightRow + r]
 	// for r < R, summing over k < depth and the tapCount pairs (shift, first) of taps.
@@ -46,6 +42,16 @@ type routines struct {
 
 	// pooledGradient is gradient with each of the n vectors of grad sent to the first z of its window that equals chosen.
 	pooledGradient func(dz, grad, z, chosen, live *float32, corners *int32, below, n int, scale, shift, floor, mean, slope, offset float32)
+
+	// adam moves mean and square these shares of the way to grad and grad², and then
+	// takes rate*mean/(√square + epsilon) from weights, for the elements i < n.
+	adam func(weights, mean, square, grad *float32, n int, meanShare, squareShare, epsilon, rate float32)
+
+	// sigmoid sets y = 1/(1+e⁻ˣ), for the elements i < n.
+	sigmoid func(y, x *float32, n int)
+
+	// sigmoidGradient sets dx = dy*(1-y)*y, for the elements i < n.
+	sigmoidGradient func(dx, dy, y *float32, n int)
 
 	// inputToSpectrum sets spectrum[f*stride + t*lanes], for f < 36, to the transform of tile t,
 	// whose 6×6 offsets in plane are listed in pixels. It uses 36 vectors of temp,

@@ -3,12 +3,6 @@
 package lanes
 
 //go:noescape
-func adamAVX2(weights *float32, mean *float32, square *float32, grad *float32, n int, meanShare float32, squareShare float32, epsilon float32, rate float32)
-
-//go:noescape
-func adamAVX512(weights *float32, mean *float32, square *float32, grad *float32, n int, meanShare float32, squareShare float32, epsilon float32, rate float32)
-
-//go:noescape
 func weigh1x1AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
@@ -243,6 +237,24 @@ func pooledGradientAVX2(dz *float32, grad *float32, z *float32, chosen *float32,
 func pooledGradientAVX512(dz *float32, grad *float32, z *float32, chosen *float32, live *float32, corners *int32, below int, n int, scale float32, shift float32, floor float32, mean float32, slope float32, offset float32)
 
 //go:noescape
+func adamAVX2(weights *float32, mean *float32, square *float32, grad *float32, n int, meanShare float32, squareShare float32, epsilon float32, rate float32)
+
+//go:noescape
+func adamAVX512(weights *float32, mean *float32, square *float32, grad *float32, n int, meanShare float32, squareShare float32, epsilon float32, rate float32)
+
+//go:noescape
+func sigmoidAVX2(y *float32, x *float32, n int)
+
+//go:noescape
+func sigmoidAVX512(y *float32, x *float32, n int)
+
+//go:noescape
+func sigmoidGradientAVX2(dx *float32, dy *float32, y *float32, n int)
+
+//go:noescape
+func sigmoidGradientAVX512(dx *float32, dy *float32, y *float32, n int)
+
+//go:noescape
 func inputToSpectrumAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 //go:noescape
@@ -267,7 +279,6 @@ func spectrumToInputAVX2(plane *float32, spectrum *float32, temp *float32, pixel
 func spectrumToInputAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 var routinesAVX2 = routines{
-	adam: adamAVX2,
 	weigh: [][]func(out, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int){
 		{weigh1x1AVX2, weigh2x1AVX2, weigh3x1AVX2, weigh4x1AVX2},
 		{weigh1x2AVX2, weigh2x2AVX2, weigh3x2AVX2, weigh4x2AVX2},
@@ -288,6 +299,9 @@ var routinesAVX2 = routines{
 	gradientSums:     gradientSumsAVX2,
 	gradient:         gradientAVX2,
 	pooledGradient:   pooledGradientAVX2,
+	adam:             adamAVX2,
+	sigmoid:          sigmoidAVX2,
+	sigmoidGradient:  sigmoidGradientAVX2,
 	inputToSpectrum:  inputToSpectrumAVX2,
 	spectrumToOutput: spectrumToOutputAVX2,
 	outputToSpectrum: outputToSpectrumAVX2,
@@ -295,7 +309,6 @@ var routinesAVX2 = routines{
 }
 
 var routinesAVX512 = routines{
-	adam: adamAVX512,
 	weigh: [][]func(out, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int){
 		{weigh1x1AVX512, weigh2x1AVX512, weigh3x1AVX512, weigh4x1AVX512, weigh5x1AVX512, weigh6x1AVX512, weigh7x1AVX512, weigh8x1AVX512},
 		{weigh1x2AVX512, weigh2x2AVX512, weigh3x2AVX512, weigh4x2AVX512, weigh5x2AVX512, weigh6x2AVX512, weigh7x2AVX512, weigh8x2AVX512},
@@ -316,6 +329,9 @@ var routinesAVX512 = routines{
 	gradientSums:     gradientSumsAVX512,
 	gradient:         gradientAVX512,
 	pooledGradient:   pooledGradientAVX512,
+	adam:             adamAVX512,
+	sigmoid:          sigmoidAVX512,
+	sigmoidGradient:  sigmoidGradientAVX512,
 	inputToSpectrum:  inputToSpectrumAVX512,
 	spectrumToOutput: spectrumToOutputAVX512,
 	outputToSpectrum: outputToSpectrumAVX512,

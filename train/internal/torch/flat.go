@@ -55,7 +55,7 @@ func Update(a Adam, weights, mean, square *Tensor, gradients []*Tensor) {
 	mean.lerpInPlace(gradient, a.MeanShare)
 	square.lerpInPlace(gradient.binary(libtch.AtgMul_, gradient), a.SquareShare)
 	if a.Rate != 0 {
-		divisor := gradient.binary(libtch.AtgSqrtOut, square).withScalar(libtch.AtgAddScalar_, a.Epsilon).ScaleInPlace(-1 / a.Rate)
+		divisor := gradient.binary(libtch.AtgSqrtOut, square).ShiftInPlace(a.Epsilon).ScaleInPlace(-1 / a.Rate)
 		s.op(func(out *handle) { libtch.AtgAddcdiv_(out, weights.c(), mean.c(), divisor.c()) })
 	}
 }
@@ -74,3 +74,17 @@ func (t *Tensor) AddInPlace(u *Tensor) *Tensor { return t.binary(libtch.AtgAdd_,
 
 // ScaleInPlace sets t to t·v.
 func (t *Tensor) ScaleInPlace(v float64) *Tensor { return t.withScalar(libtch.AtgMulScalar_, v) }
+
+// ShiftInPlace sets t to t + v.
+func (t *Tensor) ShiftInPlace(v float64) *Tensor { return t.withScalar(libtch.AtgAddScalar_, v) }
+
+// AddProductInPlace sets t to t + u·v.
+func (t *Tensor) AddProductInPlace(u, v *Tensor) *Tensor {
+	return t.session.op(func(out *handle) { libtch.AtgAddcmul_(out, t.c(), u.c(), v.c()) })
+}
+
+// AddRowsInPlace adds the entries of u's first axis to these entries of t's.
+func (t *Tensor) AddRowsInPlace(rows []int, u *Tensor) *Tensor {
+	index := t.session.index(rows)
+	return t.session.op(func(out *handle) { libtch.AtgIndexAdd_(out, t.c(), 0, index.c(), u.c()) })
+}

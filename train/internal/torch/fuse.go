@@ -11,8 +11,8 @@ import (
 	"github.com/moot/moot/train/internal/lanes"
 )
 
-// fused is the backend that hands runs of convolutions and large linear layers
-// to package lanes, and every other layer to libtorch.
+// fused is the backend that hands runs of convolutions, large linear layers and
+// sigmoids to package lanes, and every other layer to libtorch.
 type fused struct{ plain }
 
 // A fusion is a pass of the engine. To libtorch its output is a leaf, so [Grad]
@@ -75,6 +75,16 @@ func (l fused) Linear(x nn.Tensor, d nn.Linear) nn.Tensor {
 	params := stageTensors{weight: l.Get(d.Weight()), shift: l.Get(d.Bias())}
 	f := &fusion{in: in, out: s.filled(libtch.AtgEmpty, []int{shape[0], d.Out}), params: [][]stageTensors{{params}}, whole: true}
 	f.pass = s.engine.Linear(d, params.memory((*Tensor).memory), in.memory(), f.out.memory())
+	return s.record(f)
+}
+
+func (l fused) Activate(x nn.Tensor, activation nn.Activation) nn.Tensor {
+	if activation != nn.Sigmoid {
+		return l.plain.Activate(x, activation)
+	}
+	s, in := l.session, x.(*Tensor)
+	f := &fusion{in: in, out: s.filled(libtch.AtgEmpty, in.Shape()), whole: true}
+	f.pass = s.engine.Sigmoid(in.memory(), f.out.memory())
 	return s.record(f)
 }
 

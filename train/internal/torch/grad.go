@@ -102,11 +102,28 @@ func (b *backprop) add(t, grad *Tensor) {
 }
 
 func (b *backprop) seed(outputs, seeds []*Tensor) {
-	roots := make([]*Tensor, len(outputs))
+	var roots []*Tensor
 	for i, output := range outputs {
-		roots[i] = output.Mul(seeds[i].Detach())
+		seed, views := seeds[i].Detach(), output.views()
+		if !views[len(views)-1].leaf || size(seed.Shape()) != size(output.Shape()) {
+			roots = append(roots, output.Mul(seed))
+			continue
+		}
+		for _, t := range views { // libtorch would only copy it about
+			b.add(t, seed.Reshape(t.Shape()...))
+		}
 	}
-	b.differentiate(roots...)
+	if len(roots) > 0 {
+		b.differentiate(roots...)
+	}
+}
+
+// views lists t, and then each tensor of which the last is a reshaping.
+func (t *Tensor) views() (views []*Tensor) {
+	for ; t != nil; t = t.reshapes {
+		views = append(views, t)
+	}
+	return views
 }
 
 // differentiate has libtorch add the gradient of the sum of all values in roots.
@@ -153,10 +170,7 @@ func (b *backprop) unwind() {
 func (b *backprop) cross(f *fusion) {
 	request, paramGrads := b.requestParams(f)
 	dy := b.grads[f.out].memory()
-	views := []*Tensor{f.in} // the input, and what it is a reshaping of
-	for t := f.in.reshapes; t != nil; t = t.reshapes {
-		views = append(views, t)
-	}
+	views := f.in.views()
 	source, shape := views[len(views)-1], f.in.Shape()
 	request.To = shape[1]
 	p := b.part
@@ -180,10 +194,6 @@ func (b *backprop) cross(f *fusion) {
 	case dx == nil:
 	case partial:
 		p.grad = plus(p.grad, dx)
-	case source.leaf: // libtorch would only copy it about
-		for _, t := range views {
-			b.add(t, dx.Reshape(t.Shape()...))
-		}
 	default:
 		b.seed([]*Tensor{f.in}, []*Tensor{dx})
 	}

@@ -57,6 +57,19 @@ func (t *Tensor) Max(axis int) *Tensor {
 	return t.session.op(func(out *handle) { libtch.AtgAmax(out, t.c(), []int64{int64(axis)}, 1, 0) })
 }
 
+// Norm is the Euclidean length along an axis, which it removes.
+func (t *Tensor) Norm(axis int) *Tensor {
+	return t.withScalar(func(out *handle, self handle, p libtch.Cscalar) {
+		libtch.AtgNormScalaroptDim(out, self, p, []int64{int64(axis)}, 1, 0)
+	}, 2)
+}
+
+// Rows copies these entries of the first axis.
+func (t *Tensor) Rows(rows []int) *Tensor {
+	index := t.session.index(rows)
+	return t.session.op(func(out *handle) { libtch.AtgIndexSelect(out, t.c(), 0, index.c()) })
+}
+
 // Softmax normalises exp(t) along the last axis.
 func (t *Tensor) Softmax() *Tensor {
 	return t.session.op(func(out *handle) { libtch.AtgSoftmax(out, t.c(), -1, float32Kind) })

@@ -142,6 +142,16 @@ func (s *Session) Scope(work func()) {
 	work()
 }
 
+// SpareThreadsForLanes keeps libtorch to one thread from now on, if package
+// lanes is in use. That suits a network whose heavy layers all run there: to
+// hand the cores back and forth costs more than libtorch's threads would save.
+func (s *Session) SpareThreadsForLanes() {
+	if s.engine != nil {
+		setThreads(1)
+		check()
+	}
+}
+
 // NoGrad calls work without recording operations for differentiation. It nests.
 func (s *Session) NoGrad(work func()) {
 	set := func(noGrad bool) {

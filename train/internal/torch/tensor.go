@@ -9,8 +9,11 @@ import (
 	"github.com/sugarme/gotch/libtch"
 )
 
-// float32Kind is libtorch's number for the element type of every tensor here.
-const float32Kind = 6
+// libtorch's numbers for the element type of every tensor here, and for that of row numbers.
+const (
+	float32Kind = 6
+	int64Kind   = 4
+)
 
 // handle is libtorch's pointer to a tensor.
 type handle = libtch.Ctensor
@@ -78,8 +81,17 @@ func (s *Session) Floats(data []float32, shape ...int) *Tensor {
 	if len(data) != size(shape) || len(data) == 0 || len(shape) == 0 {
 		failf("%d values cannot make a tensor of shape %v", len(data), shape)
 	}
+	return s.copyOf(unsafe.Pointer(&data[0]), shape, 4, float32Kind)
+}
+
+// index copies row numbers into a tensor that only libtorch may read.
+func (s *Session) index(rows []int) *Tensor {
+	return s.copyOf(unsafe.Pointer(&int64s(rows)[0]), []int{len(rows)}, 8, int64Kind)
+}
+
+func (s *Session) copyOf(data unsafe.Pointer, shape []int, width uint, kind int) *Tensor {
 	host := s.op(func(out *handle) {
-		*out = libtch.AtTensorOfData(unsafe.Pointer(&data[0]), int64s(shape), uint(len(shape)), 4, float32Kind)
+		*out = libtch.AtTensorOfData(data, int64s(shape), uint(len(shape)), width, kind)
 	})
 	if s.device == cpu {
 		return host
@@ -94,7 +106,9 @@ func (s *Session) Zeros(shape ...int) *Tensor { return s.filled(libtch.AtgZeros,
 func (s *Session) Randn(shape ...int) *Tensor { return s.filled(libtch.AtgRandn, shape) }
 
 func (s *Session) filled(f func(*handle, []int64, int, int32, int32), shape []int) *Tensor {
-	return s.op(func(out *handle) { f(out, int64s(shape), len(shape), float32Kind, s.device) })
+	t := s.op(func(out *handle) { f(out, int64s(shape), len(shape), float32Kind, s.device) })
+	t.shape = slices.Clone(shape)
+	return t
 }
 
 // Shape returns the length of each axis. It is empty for a scalar.

@@ -3,12 +3,33 @@ package main
 import "github.com/moot/moot/infer/internal/kernel/gen/vm"
 
 func init() {
-	training["adam"] = []vm.Kernel{{
+	training["vector"] = []vm.Kernel{{
 		Name: "adam",
 		Doc: `adam moves mean and square these shares of the way to grad and grad², and then
 takes rate*mean/(√square + epsilon) from weights, for the elements i < n.`,
 		Params: "weights, mean, square, grad *float32, n int, meanShare, squareShare, epsilon, rate float32",
 		Body:   trainingAdam,
+	}, {
+		Name:   "sigmoid",
+		Doc:    "sigmoid sets y = 1/(1+e⁻ˣ), for the elements i < n.",
+		Params: "y, x *float32, n int",
+		Body: func(m *vm.Machine) {
+			y, x := m.PtrArg("y"), m.PtrArg("x")
+			m.Sweep(m.IntArg("n"), []vm.Ptr{y, x}, func(s vm.Span) {
+				s.Store(y.At(0), functions{Machine: m}.sigmoid(s.Load(x.At(0))))
+			})
+		},
+	}, {
+		Name:   "sigmoidGradient",
+		Doc:    "sigmoidGradient sets dx = dy*(1-y)*y, for the elements i < n.",
+		Params: "dx, dy, y *float32, n int",
+		Body: func(m *vm.Machine) {
+			dx, dy, y := m.PtrArg("dx"), m.PtrArg("dy"), m.PtrArg("y")
+			m.Sweep(m.IntArg("n"), []vm.Ptr{dx, dy, y}, func(s vm.Span) {
+				value := s.Load(y.At(0))
+				s.Store(dx.At(0), m.Mul(m.Mul(s.Load(dy.At(0)), m.Sub(m.Const(1), value)), value))
+			})
+		},
 	}}
 }
 
