@@ -100,7 +100,7 @@ func causes(slopes, inputs []float32, shape []int) []float32 {
 	for i := range len(slopes) / plane {
 		values, median := slopes[i*plane:][:plane], medians[i%channels]
 		for j, input := range inputs[i*plane:][:plane] {
-			values[j] = float32(math.Abs(float64(values[j] * (input - median))))
+			values[j] = abs(values[j] * (input - median))
 		}
 		for row := 0; row < plane; row += width {
 			addNeighbours(spare[row:][:width], values[row:][:width], 1)
@@ -108,13 +108,20 @@ func causes(slopes, inputs []float32, shape []int) []float32 {
 		addNeighbours(values, spare, width)
 	}
 	for example := range slices.Chunk(slopes, channels*plane) {
-		peak := slices.Max(example) + math.SmallestNonzeroFloat32
+		peak := float32(math.SmallestNonzeroFloat32)
+		for _, value := range example {
+			if value > peak { // faster than max, whose every result waits on the last
+				peak = value
+			}
+		}
 		for j, value := range example {
 			example[j] = (value / peak) * (value / peak)
 		}
 	}
 	return slopes
 }
+
+func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
 
 // addNeighbours sets each of dst to the sum of src there and a step to either side. The step divides their length.
 func addNeighbours(dst, src []float32, step int) {

@@ -18,7 +18,10 @@ func (p *Pass) newBlocks(a *arena, channels, pixels int) blocks {
 
 func (s side) size() int { return s.channels * s.plane }
 
-func (b blocks) block(i int) []float32 { return b.data[i*b.size():][:b.size()] }
+func (b blocks) block(i int) []float32 { return b.run(i, 1) }
+
+// run returns n blocks from the first.
+func (b blocks) run(first, n int) []float32 { return b.data[first*b.size():][:n*b.size()] }
 
 func (p *Pass) blockCount() int { return ceilDiv(p.batch, p.lanes) }
 

@@ -91,13 +91,13 @@ func (e *Engine) Forward(c Call) *Pass {
 		var last *stage
 		sides := in
 		for _, s := range c.Branches[i] {
-			last = p.newStage(keep, s, sides, last)
+			last = p.newStage(keep, s, sides, last, len(team))
 			last.forward(team, keep, c.Record)
 			p.branches[i], sides = append(p.branches[i], last), last.sides
 		}
 		out := last.chosen.side
 		team.each(p.blockCount(), func(block, thread int) {
-			p.store(c.Y, i*out.channels, block, last.output(team[thread].arena, block), out)
+			p.store(c.Y, i*out.channels, block, last.output(team[thread].arena, block, 1), out)
 		})
 	})
 	if !c.Record {

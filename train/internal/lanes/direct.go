@@ -48,15 +48,19 @@ func newDirect(s set, in, out side, links []link) *direct {
 
 func (*direct) mixing() *mixing { return nil }
 
-func (d *direct) forward(_ *arena, out, in, weights []float32) {
-	d.forth.apply(out, in, weights, span{0, d.out.channels})
+func (d *direct) forward(temp *arena, out []float32, in source, weights []float32) {
+	d.forth.apply(out, in.planes(temp), weights, span{0, d.out.channels}, nil)
 }
 
-func (d *direct) backward(_ *arena, b backwardCall) {
-	if b.dWeights != nil {
-		d.addWeightGradient(b.dWeights, b.dOut, b.in)
+func (d *direct) backward(temp *arena, b backwardCall) {
+	var soon []float32 // what the forward pass kept has long left the cache
+	if previous := b.in.previous; previous != nil {
+		soon = previous.chosen.block(b.in.first)
 	}
-	d.back.apply(b.dIn, b.dOut, b.weights, b.channels)
+	d.back.apply(b.dIn, b.dOut, b.weights, b.channels, soon)
+	if b.dWeights != nil {
+		d.addWeightGradient(b.dWeights, b.dOut, b.in.planes(temp))
+	}
 }
 
 // A weight gradient [Out, In] is kept in tiles of one vector, as correlate leaves it.
@@ -123,16 +127,20 @@ func newProduct(s set, in, out side, links []link) product {
 	return p
 }
 
-// apply writes these output channels to the start of out.
-func (p *product) apply(out, in, weights []float32, channels span) {
+// apply writes these output channels to the start of out. Meanwhile it prefetches
+// soon, which is laid out like out, or nil.
+func (p *product) apply(out, in, weights []float32, channels span, soon []float32) {
 	width, height := len(p.weigh), len(p.weigh[0])
+	if soon == nil {
+		soon = out
+	}
 	for c := channels.from; c < channels.to; c += height {
-		rows, planes := min(height, channels.to-c), &out[(c-channels.from)*p.out.plane]
+		rows, at := min(height, channels.to-c), (c-channels.from)*p.out.plane
 		for _, s := range p.stencils {
 			for pixels := s.pixels; len(pixels) > 0; {
 				n := min(width, len(pixels)/2)
 				groups := len(pixels) / 2 / n
-				p.weigh[n-1][rows-1](planes, &in[0], &weights[c], &pixels[0], unsafe.SliceData(s.taps),
+				p.weigh[n-1][rows-1](&out[at], &soon[at], &in[0], &weights[c], &pixels[0], unsafe.SliceData(s.taps),
 					groups, len(s.taps)/2, p.in.channels, p.in.plane, p.out.plane, p.out.channels)
 				pixels = pixels[2*n*groups:]
 			}

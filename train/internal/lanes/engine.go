@@ -37,7 +37,7 @@ type Engine struct {
 	saved   *arena // what recorded passes keep for going backwards
 
 	mu        sync.Mutex
-	operators map[geometry]operator
+	operators map[plan]operator
 }
 
 // NewEngine returns an engine on one of [Sets]. It takes memory from allocate,
@@ -48,7 +48,7 @@ func NewEngine(kernels string, threads int, allocate func(n int) []float32) *Eng
 		workers:   newCrew(threads, allocate),
 		set:       nativeSets()[slices.Index(Sets(), kernels)],
 		saved:     &arena{allocate: allocate},
-		operators: map[geometry]operator{},
+		operators: map[plan]operator{},
 	}
 }
 

@@ -16,30 +16,31 @@ func (s *stage) sumGradient(temp *arena, g []float32, block int) {
 func (s *stage) backward(team crew, g blocks, grad Params, dIn blocks, wanted span) {
 	s.finishNormGradient(grad)
 	defer team[0].mark()()
+	weights := s.backwardWeights
+	if weights == nil {
+		weights = s.packWeights(team, team[0].arena, true)
+	}
 	// Each thread adds up a weight gradient of its own.
-	partials := make([][]float32, min(len(team), s.blockCount()))
+	partials := make([][]float32, min(len(team), s.blockCount()/s.group))
 	if grad.Weight != nil {
 		for thread := range partials {
 			partials[thread] = team[0].take(tapCount(s.geometry, s.op) * s.tiledSize(s.Conv.Out, s.Conv.In))
 		}
 	}
 	started := make([]bool, len(partials))
-	team.each(s.blockCount(), func(block, thread int) {
-		temp := team[thread].arena
+	team.each(s.blockCount()/s.group, func(i, thread int) {
+		temp, first := team[thread].arena, i*s.group
 		call := backwardCall{
-			dOut: s.gradientAtZ(temp, g.block(block), block), dWeights: partials[thread],
-			channels: wanted, dIn: dIn.block(block), weights: s.backwardWeights,
+			dOut: s.gradientAtZ(temp, g, first), dWeights: partials[thread], in: source{s, first},
+			channels: wanted, dIn: dIn.run(first, s.group), weights: weights,
 		}
 		if !started[thread] {
 			clear(call.dWeights)
 			started[thread] = true
 		}
-		if call.dWeights != nil {
-			call.in = s.inputOf(temp, block)
-		}
 		s.op.backward(temp, call)
-		if s.previous != nil {
-			s.previous.sumGradient(temp, call.dIn, block)
+		for block := first; s.previous != nil && block < first+s.group; block++ {
+			s.previous.sumGradient(temp, dIn.block(block), block)
 		}
 	})
 	if grad.Weight != nil {
@@ -67,17 +68,23 @@ func (s *stage) finishNormGradient(grad Params) {
 	}
 }
 
-// gradientAtZ takes a block of g back through the pooling, ReLU and BatchNorm.
-func (s *stage) gradientAtZ(temp *arena, g []float32, block int) []float32 {
-	dz, z, chosen, live := temp.take(s.z.size()), s.z.block(block), s.chosen.block(block), s.live(block)
-	for c, ch := range s.channels {
-		at := c * s.z.plane
-		if pooled := c * s.chosen.plane; s.Pool {
-			s.pooledGradient(&dz[at], &g[pooled], &z[at], &chosen[pooled], live, &s.corners[0], s.below, len(s.corners),
-				ch.scale, ch.shift, s.floor, ch.mean, ch.slope, ch.offset)
-		} else {
-			s.gradient(&dz[at], &g[at], &z[at], live, s.z.pixels, ch.scale, ch.shift, s.floor, ch.mean, ch.slope, ch.offset)
+// gradientAtZ takes a group of blocks of g back through the pooling, ReLU and BatchNorm. It may overwrite them.
+func (s *stage) gradientAtZ(temp *arena, g blocks, first int) []float32 {
+	result := blocks{s.z.side, g.run(first, s.group)}
+	if s.Pool {
+		result.data = temp.take(s.group * s.z.size())
+	}
+	for block := first; block < first+s.group; block++ {
+		dz, grad, z, chosen, live := result.block(block-first), g.block(block), s.z.block(block), s.chosen.block(block), s.live(block)
+		for c, ch := range s.channels {
+			at := c * s.z.plane
+			if pooled := c * s.chosen.plane; s.Pool {
+				s.pooledGradient(&dz[at], &grad[pooled], &z[at], &chosen[pooled], live, &s.corners[0], s.below, len(s.corners),
+					ch.scale, ch.shift, s.floor, ch.mean, ch.slope, ch.offset)
+			} else {
+				s.gradient(&dz[at], &grad[at], &z[at], live, s.z.pixels, ch.scale, ch.shift, s.floor, ch.mean, ch.slope, ch.offset)
+			}
 		}
 	}
-	return dz
+	return result.data
 }

@@ -75,8 +75,8 @@ func (e *Engine) multiply(c []float32, a, b matrix, rows, depth, columns int) {
 		right := e.workers[thread].take(depth * n)
 		e.panel(right, b, depth, j*width, n)
 		for r := 0; r < rows; r += height {
-			m := min(height, rows-r)
-			e.weigh[n/e.lanes-1][m-1](&c[r*columns+j*width], &right[0], &left[r*depth], &e.adjacent[0], &oneTap[0], 1, 1, depth, n, columns, m)
+			m, out := min(height, rows-r), &c[r*columns+j*width]
+			e.weigh[n/e.lanes-1][m-1](out, out, &right[0], &left[r*depth], &e.adjacent[0], &oneTap[0], 1, 1, depth, n, columns, m)
 		}
 	})
 }

@@ -14,6 +14,7 @@ type stage struct {
 	previous *stage // nil for the first
 	geometry geometry
 	op       operator
+	group    int  // the blocks that op takes at once
 	sides    grid // of the output
 
 	// chosen is z after pooling. BatchNorm and ReLU keep or reverse the order of
@@ -38,10 +39,11 @@ type channel struct {
 	slope, offset float32
 }
 
-func (p *Pass) newStage(keep *arena, spec Stage, in grid, previous *stage) *stage {
+func (p *Pass) newStage(keep *arena, spec Stage, in grid, previous *stage, threads int) *stage {
 	g := geometry{spec.Conv, in}
+	plan := newPlan(g, p.blockCount(), threads)
 	s := &stage{
-		Pass: p, Stage: spec, previous: previous, geometry: g, op: p.operator(g), sides: g.out(),
+		Pass: p, Stage: spec, previous: previous, geometry: g, op: p.operator(plan), group: plan.group, sides: g.out(),
 		z:        p.newBlocks(keep, g.Out, g.out().pixels()),
 		channels: make([]channel, g.Out),
 		sums:     make([][2]float64, p.blockCount()*g.Out),
@@ -66,53 +68,57 @@ func (s *stage) usesBatch() bool { return s.training && s.Mean != nil }
 // count is the number of values behind each channel's statistics.
 func (s *stage) count() float64 { return float64(s.batch * s.z.pixels) }
 
-// inputOf returns a block of the stage's input.
-func (s *stage) inputOf(temp *arena, block int) []float32 {
-	if s.previous != nil {
-		return s.previous.output(temp, block)
+// output computes n blocks of the stage's output.
+func (s *stage) output(temp *arena, first, n int) []float32 {
+	out := blocks{s.chosen.side, temp.take(n * s.chosen.size())}
+	for i := range n {
+		a, z, live := out.block(i), s.chosen.block(first+i), s.live(first+i)
+		for c, ch := range s.channels {
+			at := c * s.chosen.plane
+			s.activate(&a[at], &z[at], live, s.chosen.pixels, ch.scale, ch.shift, s.floor)
+		}
 	}
-	return s.input.block(block)
-}
-
-// output computes a block of the stage's output.
-func (s *stage) output(temp *arena, block int) []float32 {
-	a, z := temp.take(s.chosen.size()), s.chosen.block(block)
-	for c, ch := range s.channels {
-		at := c * s.chosen.plane
-		s.activate(&a[at], &z[at], s.live(block), s.chosen.pixels, ch.scale, ch.shift, s.floor)
-	}
-	return a
+	return out.data
 }
 
 func (s *stage) forward(team crew, keep *arena, record bool) {
-	if record {
+	// Many branches' weights would leave the cache, so those are packed when they are needed.
+	if record && len(s.branches) == 1 {
 		s.backwardWeights = s.packWeights(team, keep, true)
 	}
 	defer team[0].mark()()
 	weights := s.packWeights(team, team[0].arena, false)
-	team.each(s.blockCount(), func(block, thread int) {
-		z, chosen := s.z.block(block), s.chosen.block(block)
-		s.op.forward(team[thread].arena, z, s.inputOf(team[thread].arena, block), weights)
-		lanes := team[thread].take(2 * s.lanes)
-		for c := range s.channels {
-			plane := z[c*s.z.plane:]
-			if s.usesBatch() {
-				// Sums about a typical value lose nothing when the mean is large.
-				s.moments(&lanes[0], &plane[0], s.z.pixels, plane[0])
-				about, pivot, n := s.addLanes(lanes, block), float64(plane[0]), float64(s.images(block)*s.z.pixels)
-				s.sums[block*len(s.channels)+c] = [2]float64{about[0] + n*pivot, about[1] + pivot*(2*about[0]+n*pivot)}
-			}
-			if s.Pool {
-				sign := float32(1)
-				if s.Scale != nil && s.Scale[c] < 0 {
-					sign = -1
-				}
-				s.pool(&chosen[c*s.chosen.plane], &plane[0], &s.corners[0], s.below, len(s.corners), sign)
-			}
+	team.each(s.blockCount()/s.group, func(i, thread int) {
+		temp, first := team[thread].arena, i*s.group
+		s.op.forward(temp, s.z.run(first, s.group), source{s, first}, weights)
+		for block := first; block < first+s.group; block++ {
+			s.sumAndPool(temp, block)
 		}
 	})
 	for c := range s.channels {
 		s.channels[c] = s.normalise(c)
+	}
+}
+
+// sumAndPool takes the sums that BatchNorm needs from a block of z, and fills that of chosen.
+func (s *stage) sumAndPool(temp *arena, block int) {
+	z, chosen := s.z.block(block), s.chosen.block(block)
+	lanes := temp.take(2 * s.lanes)
+	for c := range s.channels {
+		plane := z[c*s.z.plane:]
+		if s.usesBatch() {
+			// Sums about a typical value lose nothing when the mean is large.
+			s.moments(&lanes[0], &plane[0], s.z.pixels, plane[0])
+			about, pivot, n := s.addLanes(lanes, block), float64(plane[0]), float64(s.images(block)*s.z.pixels)
+			s.sums[block*len(s.channels)+c] = [2]float64{about[0] + n*pivot, about[1] + pivot*(2*about[0]+n*pivot)}
+		}
+		if s.Pool {
+			sign := float32(1)
+			if s.Scale != nil && s.Scale[c] < 0 {
+				sign = -1
+			}
+			s.pool(&chosen[c*s.chosen.plane], &plane[0], &s.corners[0], s.below, len(s.corners), sign)
+		}
 	}
 }
 

@@ -20,7 +20,8 @@ func (s set) mix(dst, src, factors []float32, rows, dstStride, srcStride, n int)
 	for at := 0; at < n; at += width * s.lanes {
 		at := min(at, n-width*s.lanes) // the last vectors may overlap those before
 		for r := 0; r < rows; r += height {
-			s.weigh[width-1][min(height, rows-r)-1](&dst[r*dstStride+at], &src[at], &factors[r], &s.adjacent[0], &oneTap[0],
+			out := &dst[r*dstStride+at]
+			s.weigh[width-1][min(height, rows-r)-1](out, out, &src[at], &factors[r], &s.adjacent[0], &oneTap[0],
 				1, 1, len(factors)/rows, srcStride, dstStride, rows)
 		}
 	}

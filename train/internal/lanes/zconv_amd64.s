@@ -2,32 +2,37 @@
 
 #include "textflag.h"
 
-// func weigh1x1AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, FMA3
-TEXT ·weigh1x1AVX2(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh1x1AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·weigh1x1AVX2(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	MOVLQSX (AX), SI
-	MOVQ    taps+32(FP), DI
-	MOVQ    tapCount+48(FP), R8
-	CMPQ    R8, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), SI
+	MOVLQSX    4(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	PREFETCHT1 (SI)
+	VXORPS     Y0, Y0, Y0
+	MOVLQSX    (AX), SI
+	MOVQ       taps+40(FP), DI
+	MOVQ       tapCount+56(FP), R8
+	CMPQ       R8, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R9
+	MOVQ    in+16(FP), R9
 	MOVLQSX (DI), R10
 	LEAQ    (R9)(R10*4), R9
-	MOVQ    weights+16(FP), R10
+	MOVQ    weights+24(FP), R10
 	MOVLQSX 4(DI), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    depth+56(FP), R11
+	MOVQ    depth+64(FP), R11
 	CMPQ    R11, $+1
 	JL      l5
 
@@ -48,7 +53,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), SI
 	MOVLQSX 4(AX), DI
 	LEAQ    (SI)(DI*4), SI
@@ -62,33 +67,40 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh2x1AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, FMA3
-TEXT ·weigh2x1AVX2(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh2x1AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·weigh2x1AVX2(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVLQSX (AX), SI
-	MOVQ    taps+32(FP), DI
-	MOVQ    tapCount+48(FP), R8
-	CMPQ    R8, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVLQSX    (AX), SI
+	MOVQ       taps+40(FP), DI
+	MOVQ       tapCount+56(FP), R8
+	CMPQ       R8, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R9
+	MOVQ    in+16(FP), R9
 	MOVLQSX (DI), R10
 	LEAQ    (R9)(R10*4), R9
-	MOVQ    weights+16(FP), R10
+	MOVQ    weights+24(FP), R10
 	MOVLQSX 4(DI), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    depth+56(FP), R11
+	MOVQ    depth+64(FP), R11
 	CMPQ    R11, $+1
 	JL      l5
 
@@ -111,7 +123,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -127,34 +139,43 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh3x1AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, FMA3
-TEXT ·weigh3x1AVX2(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh3x1AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·weigh3x1AVX2(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVLQSX (AX), SI
-	MOVQ    taps+32(FP), DI
-	MOVQ    tapCount+48(FP), R8
-	CMPQ    R8, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	MOVLQSX    (AX), SI
+	MOVQ       taps+40(FP), DI
+	MOVQ       tapCount+56(FP), R8
+	CMPQ       R8, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R9
+	MOVQ    in+16(FP), R9
 	MOVLQSX (DI), R10
 	LEAQ    (R9)(R10*4), R9
-	MOVQ    weights+16(FP), R10
+	MOVQ    weights+24(FP), R10
 	MOVLQSX 4(DI), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    depth+56(FP), R11
+	MOVQ    depth+64(FP), R11
 	CMPQ    R11, $+1
 	JL      l5
 
@@ -179,7 +200,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -197,35 +218,46 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh4x1AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, FMA3
-TEXT ·weigh4x1AVX2(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh4x1AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·weigh4x1AVX2(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVLQSX (AX), SI
-	MOVQ    taps+32(FP), DI
-	MOVQ    tapCount+48(FP), R8
-	CMPQ    R8, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVLQSX    (AX), SI
+	MOVQ       taps+40(FP), DI
+	MOVQ       tapCount+56(FP), R8
+	CMPQ       R8, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R9
+	MOVQ    in+16(FP), R9
 	MOVLQSX (DI), R10
 	LEAQ    (R9)(R10*4), R9
-	MOVQ    weights+16(FP), R10
+	MOVQ    weights+24(FP), R10
 	MOVLQSX 4(DI), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    depth+56(FP), R11
+	MOVQ    depth+64(FP), R11
 	CMPQ    R11, $+1
 	JL      l5
 
@@ -252,7 +284,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -272,34 +304,43 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh1x2AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, FMA3
-TEXT ·weigh1x2AVX2(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh1x2AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·weigh1x2AVX2(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVQ    taps+32(FP), R8
-	MOVQ    tapCount+48(FP), R9
-	CMPQ    R9, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), SI
+	MOVLQSX    4(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	PREFETCHT1 (SI)
+	MOVQ       soon+8(FP), SI
+	MOVLQSX    12(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	PREFETCHT1 (SI)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVQ       taps+40(FP), R8
+	MOVQ       tapCount+56(FP), R9
+	CMPQ       R9, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R10
+	MOVQ    in+16(FP), R10
 	MOVLQSX (R8), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    weights+16(FP), R11
+	MOVQ    weights+24(FP), R11
 	MOVLQSX 4(R8), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    depth+56(FP), R12
+	MOVQ    depth+64(FP), R12
 	CMPQ    R12, $+1
 	JL      l5
 
@@ -322,7 +363,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), SI
 	MOVLQSX 4(AX), DI
 	LEAQ    (SI)(DI*4), SI
@@ -340,36 +381,49 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh2x2AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, FMA3
-TEXT ·weigh2x2AVX2(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh2x2AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·weigh2x2AVX2(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVQ    taps+32(FP), R8
-	MOVQ    tapCount+48(FP), R9
-	CMPQ    R9, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVQ       taps+40(FP), R8
+	MOVQ       tapCount+56(FP), R9
+	CMPQ       R9, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R10
+	MOVQ    in+16(FP), R10
 	MOVLQSX (R8), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    weights+16(FP), R11
+	MOVQ    weights+24(FP), R11
 	MOVLQSX 4(R8), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    depth+56(FP), R12
+	MOVQ    depth+64(FP), R12
 	CMPQ    R12, $+1
 	JL      l5
 
@@ -395,7 +449,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -417,38 +471,55 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh3x2AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, FMA3
-TEXT ·weigh3x2AVX2(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh3x2AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·weigh3x2AVX2(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVQ    taps+32(FP), R8
-	MOVQ    tapCount+48(FP), R9
-	CMPQ    R9, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVQ       taps+40(FP), R8
+	MOVQ       tapCount+56(FP), R9
+	CMPQ       R9, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R10
+	MOVQ    in+16(FP), R10
 	MOVLQSX (R8), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    weights+16(FP), R11
+	MOVQ    weights+24(FP), R11
 	MOVLQSX 4(R8), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    depth+56(FP), R12
+	MOVQ    depth+64(FP), R12
 	CMPQ    R12, $+1
 	JL      l5
 
@@ -477,7 +548,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -503,40 +574,61 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh4x2AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, FMA3
-TEXT ·weigh4x2AVX2(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh4x2AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·weigh4x2AVX2(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVQ    taps+32(FP), R8
-	MOVQ    tapCount+48(FP), R9
-	CMPQ    R9, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVQ       taps+40(FP), R8
+	MOVQ       tapCount+56(FP), R9
+	CMPQ       R9, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R10
+	MOVQ    in+16(FP), R10
 	MOVLQSX (R8), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    weights+16(FP), R11
+	MOVQ    weights+24(FP), R11
 	MOVLQSX 4(R8), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    depth+56(FP), R12
+	MOVQ    depth+64(FP), R12
 	CMPQ    R12, $+1
 	JL      l5
 
@@ -568,7 +660,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -598,36 +690,49 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh1x3AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, FMA3
-TEXT ·weigh1x3AVX2(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh1x3AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·weigh1x3AVX2(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVLQSX 16(AX), R8
-	MOVQ    taps+32(FP), R9
-	MOVQ    tapCount+48(FP), R10
-	CMPQ    R10, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), SI
+	MOVLQSX    4(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	PREFETCHT1 (SI)
+	MOVQ       soon+8(FP), SI
+	MOVLQSX    12(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	PREFETCHT1 (SI)
+	MOVQ       soon+8(FP), SI
+	MOVLQSX    20(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	PREFETCHT1 (SI)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVLQSX    16(AX), R8
+	MOVQ       taps+40(FP), R9
+	MOVQ       tapCount+56(FP), R10
+	CMPQ       R10, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R11
+	MOVQ    in+16(FP), R11
 	MOVLQSX (R9), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    weights+16(FP), R12
+	MOVQ    weights+24(FP), R12
 	MOVLQSX 4(R9), R13
 	LEAQ    (R12)(R13*4), R12
-	MOVQ    depth+56(FP), R13
+	MOVQ    depth+64(FP), R13
 	CMPQ    R13, $+1
 	JL      l5
 
@@ -652,7 +757,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), SI
 	MOVLQSX 4(AX), DI
 	LEAQ    (SI)(DI*4), SI
@@ -674,39 +779,58 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh2x3AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, FMA3
-TEXT ·weigh2x3AVX2(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh2x3AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·weigh2x3AVX2(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVLQSX 16(AX), R8
-	MOVQ    taps+32(FP), R9
-	MOVQ    tapCount+48(FP), R10
-	CMPQ    R10, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    20(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVLQSX    16(AX), R8
+	MOVQ       taps+40(FP), R9
+	MOVQ       tapCount+56(FP), R10
+	CMPQ       R10, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R11
+	MOVQ    in+16(FP), R11
 	MOVLQSX (R9), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    weights+16(FP), R12
+	MOVQ    weights+24(FP), R12
 	MOVLQSX 4(R9), R13
 	LEAQ    (R12)(R13*4), R12
-	MOVQ    depth+56(FP), R13
+	MOVQ    depth+64(FP), R13
 	CMPQ    R13, $+1
 	JL      l5
 
@@ -735,7 +859,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -763,42 +887,67 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh3x3AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, FMA3
-TEXT ·weigh3x3AVX2(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh3x3AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·weigh3x3AVX2(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVLQSX 16(AX), R8
-	MOVQ    taps+32(FP), R9
-	MOVQ    tapCount+48(FP), R10
-	CMPQ    R10, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    20(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVLQSX    16(AX), R8
+	MOVQ       taps+40(FP), R9
+	MOVQ       tapCount+56(FP), R10
+	CMPQ       R10, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R11
+	MOVQ    in+16(FP), R11
 	MOVLQSX (R9), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    weights+16(FP), R12
+	MOVQ    weights+24(FP), R12
 	MOVLQSX 4(R9), R13
 	LEAQ    (R12)(R13*4), R12
-	MOVQ    depth+56(FP), R13
+	MOVQ    depth+64(FP), R13
 	CMPQ    R13, $+1
 	JL      l5
 
@@ -831,7 +980,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -865,45 +1014,76 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh4x3AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, FMA3
-TEXT ·weigh4x3AVX2(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh4x3AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·weigh4x3AVX2(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	VXORPS  Y10, Y10, Y10
-	VXORPS  Y11, Y11, Y11
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVLQSX 16(AX), R8
-	MOVQ    taps+32(FP), R9
-	MOVQ    tapCount+48(FP), R10
-	CMPQ    R10, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    20(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVLQSX    16(AX), R8
+	MOVQ       taps+40(FP), R9
+	MOVQ       tapCount+56(FP), R10
+	CMPQ       R10, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R11
+	MOVQ    in+16(FP), R11
 	MOVLQSX (R9), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    weights+16(FP), R12
+	MOVQ    weights+24(FP), R12
 	MOVLQSX 4(R9), R13
 	LEAQ    (R12)(R13*4), R12
-	MOVQ    depth+56(FP), R13
+	MOVQ    depth+64(FP), R13
 	CMPQ    R13, $+1
 	JL      l5
 
@@ -940,7 +1120,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -980,32 +1160,37 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh1x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh1x1AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh1x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh1x1AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	MOVLQSX (AX), SI
-	MOVQ    taps+32(FP), DI
-	MOVQ    tapCount+48(FP), R8
-	CMPQ    R8, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), SI
+	MOVLQSX    4(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	PREFETCHT1 (SI)
+	VXORPS     Z0, Z0, Z0
+	MOVLQSX    (AX), SI
+	MOVQ       taps+40(FP), DI
+	MOVQ       tapCount+56(FP), R8
+	CMPQ       R8, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R9
+	MOVQ    in+16(FP), R9
 	MOVLQSX (DI), R10
 	LEAQ    (R9)(R10*4), R9
-	MOVQ    weights+16(FP), R10
+	MOVQ    weights+24(FP), R10
 	MOVLQSX 4(DI), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    depth+56(FP), R11
+	MOVQ    depth+64(FP), R11
 	CMPQ    R11, $+1
 	JL      l5
 
@@ -1026,7 +1211,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), SI
 	MOVLQSX 4(AX), DI
 	LEAQ    (SI)(DI*4), SI
@@ -1040,33 +1225,40 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh2x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh2x1AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh2x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh2x1AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVLQSX (AX), SI
-	MOVQ    taps+32(FP), DI
-	MOVQ    tapCount+48(FP), R8
-	CMPQ    R8, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	MOVLQSX    (AX), SI
+	MOVQ       taps+40(FP), DI
+	MOVQ       tapCount+56(FP), R8
+	CMPQ       R8, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R9
+	MOVQ    in+16(FP), R9
 	MOVLQSX (DI), R10
 	LEAQ    (R9)(R10*4), R9
-	MOVQ    weights+16(FP), R10
+	MOVQ    weights+24(FP), R10
 	MOVLQSX 4(DI), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    depth+56(FP), R11
+	MOVQ    depth+64(FP), R11
 	CMPQ    R11, $+1
 	JL      l5
 
@@ -1089,7 +1281,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -1105,34 +1297,43 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh3x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh3x1AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh3x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh3x1AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVLQSX (AX), SI
-	MOVQ    taps+32(FP), DI
-	MOVQ    tapCount+48(FP), R8
-	CMPQ    R8, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	MOVLQSX    (AX), SI
+	MOVQ       taps+40(FP), DI
+	MOVQ       tapCount+56(FP), R8
+	CMPQ       R8, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R9
+	MOVQ    in+16(FP), R9
 	MOVLQSX (DI), R10
 	LEAQ    (R9)(R10*4), R9
-	MOVQ    weights+16(FP), R10
+	MOVQ    weights+24(FP), R10
 	MOVLQSX 4(DI), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    depth+56(FP), R11
+	MOVQ    depth+64(FP), R11
 	CMPQ    R11, $+1
 	JL      l5
 
@@ -1157,7 +1358,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -1175,35 +1376,46 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh4x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh4x1AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh4x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh4x1AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVLQSX (AX), SI
-	MOVQ    taps+32(FP), DI
-	MOVQ    tapCount+48(FP), R8
-	CMPQ    R8, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVLQSX    (AX), SI
+	MOVQ       taps+40(FP), DI
+	MOVQ       tapCount+56(FP), R8
+	CMPQ       R8, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R9
+	MOVQ    in+16(FP), R9
 	MOVLQSX (DI), R10
 	LEAQ    (R9)(R10*4), R9
-	MOVQ    weights+16(FP), R10
+	MOVQ    weights+24(FP), R10
 	MOVLQSX 4(DI), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    depth+56(FP), R11
+	MOVQ    depth+64(FP), R11
 	CMPQ    R11, $+1
 	JL      l5
 
@@ -1230,7 +1442,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -1250,36 +1462,49 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh5x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh5x1AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh5x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh5x1AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	MOVLQSX (AX), SI
-	MOVQ    taps+32(FP), DI
-	MOVQ    tapCount+48(FP), R8
-	CMPQ    R8, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	MOVLQSX    (AX), SI
+	MOVQ       taps+40(FP), DI
+	MOVQ       tapCount+56(FP), R8
+	CMPQ       R8, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R9
+	MOVQ    in+16(FP), R9
 	MOVLQSX (DI), R10
 	LEAQ    (R9)(R10*4), R9
-	MOVQ    weights+16(FP), R10
+	MOVQ    weights+24(FP), R10
 	MOVLQSX 4(DI), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    depth+56(FP), R11
+	MOVQ    depth+64(FP), R11
 	CMPQ    R11, $+1
 	JL      l5
 
@@ -1308,7 +1533,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -1330,37 +1555,52 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh6x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh6x1AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh6x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh6x1AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVLQSX (AX), SI
-	MOVQ    taps+32(FP), DI
-	MOVQ    tapCount+48(FP), R8
-	CMPQ    R8, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	MOVLQSX    (AX), SI
+	MOVQ       taps+40(FP), DI
+	MOVQ       tapCount+56(FP), R8
+	CMPQ       R8, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R9
+	MOVQ    in+16(FP), R9
 	MOVLQSX (DI), R10
 	LEAQ    (R9)(R10*4), R9
-	MOVQ    weights+16(FP), R10
+	MOVQ    weights+24(FP), R10
 	MOVLQSX 4(DI), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    depth+56(FP), R11
+	MOVQ    depth+64(FP), R11
 	CMPQ    R11, $+1
 	JL      l5
 
@@ -1391,7 +1631,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -1415,38 +1655,55 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh7x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh7x1AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh7x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh7x1AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	MOVLQSX (AX), SI
-	MOVQ    taps+32(FP), DI
-	MOVQ    tapCount+48(FP), R8
-	CMPQ    R8, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	MOVLQSX    (AX), SI
+	MOVQ       taps+40(FP), DI
+	MOVQ       tapCount+56(FP), R8
+	CMPQ       R8, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R9
+	MOVQ    in+16(FP), R9
 	MOVLQSX (DI), R10
 	LEAQ    (R9)(R10*4), R9
-	MOVQ    weights+16(FP), R10
+	MOVQ    weights+24(FP), R10
 	MOVLQSX 4(DI), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    depth+56(FP), R11
+	MOVQ    depth+64(FP), R11
 	CMPQ    R11, $+1
 	JL      l5
 
@@ -1479,7 +1736,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -1505,39 +1762,58 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh8x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh8x1AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh8x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh8x1AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVLQSX (AX), SI
-	MOVQ    taps+32(FP), DI
-	MOVQ    tapCount+48(FP), R8
-	CMPQ    R8, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	MOVLQSX    (AX), SI
+	MOVQ       taps+40(FP), DI
+	MOVQ       tapCount+56(FP), R8
+	CMPQ       R8, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R9
+	MOVQ    in+16(FP), R9
 	MOVLQSX (DI), R10
 	LEAQ    (R9)(R10*4), R9
-	MOVQ    weights+16(FP), R10
+	MOVQ    weights+24(FP), R10
 	MOVLQSX 4(DI), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    depth+56(FP), R11
+	MOVQ    depth+64(FP), R11
 	CMPQ    R11, $+1
 	JL      l5
 
@@ -1572,7 +1848,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -1600,34 +1876,43 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh1x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh1x2AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh1x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh1x2AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVQ    taps+32(FP), R8
-	MOVQ    tapCount+48(FP), R9
-	CMPQ    R9, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), SI
+	MOVLQSX    4(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	PREFETCHT1 (SI)
+	MOVQ       soon+8(FP), SI
+	MOVLQSX    12(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	PREFETCHT1 (SI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVQ       taps+40(FP), R8
+	MOVQ       tapCount+56(FP), R9
+	CMPQ       R9, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R10
+	MOVQ    in+16(FP), R10
 	MOVLQSX (R8), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    weights+16(FP), R11
+	MOVQ    weights+24(FP), R11
 	MOVLQSX 4(R8), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    depth+56(FP), R12
+	MOVQ    depth+64(FP), R12
 	CMPQ    R12, $+1
 	JL      l5
 
@@ -1650,7 +1935,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), SI
 	MOVLQSX 4(AX), DI
 	LEAQ    (SI)(DI*4), SI
@@ -1668,36 +1953,49 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh2x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh2x2AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh2x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh2x2AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVQ    taps+32(FP), R8
-	MOVQ    tapCount+48(FP), R9
-	CMPQ    R9, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVQ       taps+40(FP), R8
+	MOVQ       tapCount+56(FP), R9
+	CMPQ       R9, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R10
+	MOVQ    in+16(FP), R10
 	MOVLQSX (R8), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    weights+16(FP), R11
+	MOVQ    weights+24(FP), R11
 	MOVLQSX 4(R8), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    depth+56(FP), R12
+	MOVQ    depth+64(FP), R12
 	CMPQ    R12, $+1
 	JL      l5
 
@@ -1723,7 +2021,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -1745,38 +2043,55 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh3x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh3x2AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh3x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh3x2AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVQ    taps+32(FP), R8
-	MOVQ    tapCount+48(FP), R9
-	CMPQ    R9, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVQ       taps+40(FP), R8
+	MOVQ       tapCount+56(FP), R9
+	CMPQ       R9, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R10
+	MOVQ    in+16(FP), R10
 	MOVLQSX (R8), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    weights+16(FP), R11
+	MOVQ    weights+24(FP), R11
 	MOVLQSX 4(R8), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    depth+56(FP), R12
+	MOVQ    depth+64(FP), R12
 	CMPQ    R12, $+1
 	JL      l5
 
@@ -1805,7 +2120,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -1831,40 +2146,61 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh4x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh4x2AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh4x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh4x2AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVQ    taps+32(FP), R8
-	MOVQ    tapCount+48(FP), R9
-	CMPQ    R9, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVQ       taps+40(FP), R8
+	MOVQ       tapCount+56(FP), R9
+	CMPQ       R9, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R10
+	MOVQ    in+16(FP), R10
 	MOVLQSX (R8), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    weights+16(FP), R11
+	MOVQ    weights+24(FP), R11
 	MOVLQSX 4(R8), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    depth+56(FP), R12
+	MOVQ    depth+64(FP), R12
 	CMPQ    R12, $+1
 	JL      l5
 
@@ -1896,7 +2232,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -1926,42 +2262,67 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh5x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh5x2AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh5x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh5x2AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVQ    taps+32(FP), R8
-	MOVQ    tapCount+48(FP), R9
-	CMPQ    R9, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVQ       taps+40(FP), R8
+	MOVQ       tapCount+56(FP), R9
+	CMPQ       R9, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R10
+	MOVQ    in+16(FP), R10
 	MOVLQSX (R8), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    weights+16(FP), R11
+	MOVQ    weights+24(FP), R11
 	MOVLQSX 4(R8), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    depth+56(FP), R12
+	MOVQ    depth+64(FP), R12
 	CMPQ    R12, $+1
 	JL      l5
 
@@ -1996,7 +2357,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -2030,44 +2391,73 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh6x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh6x2AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh6x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh6x2AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVQ    taps+32(FP), R8
-	MOVQ    tapCount+48(FP), R9
-	CMPQ    R9, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVQ       taps+40(FP), R8
+	MOVQ       tapCount+56(FP), R9
+	CMPQ       R9, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R10
+	MOVQ    in+16(FP), R10
 	MOVLQSX (R8), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    weights+16(FP), R11
+	MOVQ    weights+24(FP), R11
 	MOVLQSX 4(R8), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    depth+56(FP), R12
+	MOVQ    depth+64(FP), R12
 	CMPQ    R12, $+1
 	JL      l5
 
@@ -2105,7 +2495,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -2143,46 +2533,79 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh7x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh7x2AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh7x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh7x2AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVQ    taps+32(FP), R8
-	MOVQ    tapCount+48(FP), R9
-	CMPQ    R9, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVQ       taps+40(FP), R8
+	MOVQ       tapCount+56(FP), R9
+	CMPQ       R9, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R10
+	MOVQ    in+16(FP), R10
 	MOVLQSX (R8), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    weights+16(FP), R11
+	MOVQ    weights+24(FP), R11
 	MOVLQSX 4(R8), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    depth+56(FP), R12
+	MOVQ    depth+64(FP), R12
 	CMPQ    R12, $+1
 	JL      l5
 
@@ -2223,7 +2646,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -2265,48 +2688,85 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh8x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh8x2AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh8x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh8x2AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVQ    taps+32(FP), R8
-	MOVQ    tapCount+48(FP), R9
-	CMPQ    R9, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVQ       taps+40(FP), R8
+	MOVQ       tapCount+56(FP), R9
+	CMPQ       R9, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R10
+	MOVQ    in+16(FP), R10
 	MOVLQSX (R8), R11
 	LEAQ    (R10)(R11*4), R10
-	MOVQ    weights+16(FP), R11
+	MOVQ    weights+24(FP), R11
 	MOVLQSX 4(R8), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    depth+56(FP), R12
+	MOVQ    depth+64(FP), R12
 	CMPQ    R12, $+1
 	JL      l5
 
@@ -2350,7 +2810,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -2396,36 +2856,49 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh1x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh1x3AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh1x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh1x3AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVLQSX 16(AX), R8
-	MOVQ    taps+32(FP), R9
-	MOVQ    tapCount+48(FP), R10
-	CMPQ    R10, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), SI
+	MOVLQSX    4(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	PREFETCHT1 (SI)
+	MOVQ       soon+8(FP), SI
+	MOVLQSX    12(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	PREFETCHT1 (SI)
+	MOVQ       soon+8(FP), SI
+	MOVLQSX    20(AX), DI
+	LEAQ       (SI)(DI*4), SI
+	PREFETCHT1 (SI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVLQSX    16(AX), R8
+	MOVQ       taps+40(FP), R9
+	MOVQ       tapCount+56(FP), R10
+	CMPQ       R10, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R11
+	MOVQ    in+16(FP), R11
 	MOVLQSX (R9), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    weights+16(FP), R12
+	MOVQ    weights+24(FP), R12
 	MOVLQSX 4(R9), R13
 	LEAQ    (R12)(R13*4), R12
-	MOVQ    depth+56(FP), R13
+	MOVQ    depth+64(FP), R13
 	CMPQ    R13, $+1
 	JL      l5
 
@@ -2450,7 +2923,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), SI
 	MOVLQSX 4(AX), DI
 	LEAQ    (SI)(DI*4), SI
@@ -2472,39 +2945,58 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh2x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh2x3AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh2x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh2x3AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVLQSX 16(AX), R8
-	MOVQ    taps+32(FP), R9
-	MOVQ    tapCount+48(FP), R10
-	CMPQ    R10, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    20(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVLQSX    16(AX), R8
+	MOVQ       taps+40(FP), R9
+	MOVQ       tapCount+56(FP), R10
+	CMPQ       R10, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R11
+	MOVQ    in+16(FP), R11
 	MOVLQSX (R9), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    weights+16(FP), R12
+	MOVQ    weights+24(FP), R12
 	MOVLQSX 4(R9), R13
 	LEAQ    (R12)(R13*4), R12
-	MOVQ    depth+56(FP), R13
+	MOVQ    depth+64(FP), R13
 	CMPQ    R13, $+1
 	JL      l5
 
@@ -2533,7 +3025,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -2561,42 +3053,67 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh3x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh3x3AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh3x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh3x3AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVLQSX 16(AX), R8
-	MOVQ    taps+32(FP), R9
-	MOVQ    tapCount+48(FP), R10
-	CMPQ    R10, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    20(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVLQSX    16(AX), R8
+	MOVQ       taps+40(FP), R9
+	MOVQ       tapCount+56(FP), R10
+	CMPQ       R10, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R11
+	MOVQ    in+16(FP), R11
 	MOVLQSX (R9), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    weights+16(FP), R12
+	MOVQ    weights+24(FP), R12
 	MOVLQSX 4(R9), R13
 	LEAQ    (R12)(R13*4), R12
-	MOVQ    depth+56(FP), R13
+	MOVQ    depth+64(FP), R13
 	CMPQ    R13, $+1
 	JL      l5
 
@@ -2629,7 +3146,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -2663,45 +3180,76 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh4x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh4x3AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh4x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh4x3AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVLQSX 16(AX), R8
-	MOVQ    taps+32(FP), R9
-	MOVQ    tapCount+48(FP), R10
-	CMPQ    R10, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    20(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVLQSX    16(AX), R8
+	MOVQ       taps+40(FP), R9
+	MOVQ       tapCount+56(FP), R10
+	CMPQ       R10, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R11
+	MOVQ    in+16(FP), R11
 	MOVLQSX (R9), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    weights+16(FP), R12
+	MOVQ    weights+24(FP), R12
 	MOVLQSX 4(R9), R13
 	LEAQ    (R12)(R13*4), R12
-	MOVQ    depth+56(FP), R13
+	MOVQ    depth+64(FP), R13
 	CMPQ    R13, $+1
 	JL      l5
 
@@ -2738,7 +3286,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -2778,48 +3326,85 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh5x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh5x3AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh5x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh5x3AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVLQSX 16(AX), R8
-	MOVQ    taps+32(FP), R9
-	MOVQ    tapCount+48(FP), R10
-	CMPQ    R10, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    20(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVLQSX    16(AX), R8
+	MOVQ       taps+40(FP), R9
+	MOVQ       tapCount+56(FP), R10
+	CMPQ       R10, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R11
+	MOVQ    in+16(FP), R11
 	MOVLQSX (R9), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    weights+16(FP), R12
+	MOVQ    weights+24(FP), R12
 	MOVLQSX 4(R9), R13
 	LEAQ    (R12)(R13*4), R12
-	MOVQ    depth+56(FP), R13
+	MOVQ    depth+64(FP), R13
 	CMPQ    R13, $+1
 	JL      l5
 
@@ -2860,7 +3445,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -2906,51 +3491,94 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh6x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh6x3AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh6x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh6x3AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVLQSX 16(AX), R8
-	MOVQ    taps+32(FP), R9
-	MOVQ    tapCount+48(FP), R10
-	CMPQ    R10, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    20(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVLQSX    16(AX), R8
+	MOVQ       taps+40(FP), R9
+	MOVQ       tapCount+56(FP), R10
+	CMPQ       R10, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R11
+	MOVQ    in+16(FP), R11
 	MOVLQSX (R9), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    weights+16(FP), R12
+	MOVQ    weights+24(FP), R12
 	MOVLQSX 4(R9), R13
 	LEAQ    (R12)(R13*4), R12
-	MOVQ    depth+56(FP), R13
+	MOVQ    depth+64(FP), R13
 	CMPQ    R13, $+1
 	JL      l5
 
@@ -2995,7 +3623,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -3047,54 +3675,103 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh7x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh7x3AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh7x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh7x3AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	VXORPS  Z20, Z20, Z20
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVLQSX 16(AX), R8
-	MOVQ    taps+32(FP), R9
-	MOVQ    tapCount+48(FP), R10
-	CMPQ    R10, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    20(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVLQSX    16(AX), R8
+	MOVQ       taps+40(FP), R9
+	MOVQ       tapCount+56(FP), R10
+	CMPQ       R10, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R11
+	MOVQ    in+16(FP), R11
 	MOVLQSX (R9), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    weights+16(FP), R12
+	MOVQ    weights+24(FP), R12
 	MOVLQSX 4(R9), R13
 	LEAQ    (R12)(R13*4), R12
-	MOVQ    depth+56(FP), R13
+	MOVQ    depth+64(FP), R13
 	CMPQ    R13, $+1
 	JL      l5
 
@@ -3143,7 +3820,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI
@@ -3201,57 +3878,112 @@ l1:
 	VZEROUPPER
 	RET
 
-// func weigh8x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weigh8x3AVX512(SB), NOSPLIT, $0-88
-	MOVQ pixels+24(FP), AX
-	MOVQ inPlane+64(FP), BX
-	MOVQ weightRow+80(FP), CX
-	MOVQ count+40(FP), DX
+// func weigh8x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·weigh8x3AVX512(SB), NOSPLIT, $0-96
+	MOVQ pixels+32(FP), AX
+	MOVQ inPlane+72(FP), BX
+	MOVQ weightRow+88(FP), CX
+	MOVQ count+48(FP), DX
 	CMPQ DX, $+1
 	JL   l1
 
 l2:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	VXORPS  Z12, Z12, Z12
-	VXORPS  Z13, Z13, Z13
-	VXORPS  Z14, Z14, Z14
-	VXORPS  Z15, Z15, Z15
-	VXORPS  Z16, Z16, Z16
-	VXORPS  Z17, Z17, Z17
-	VXORPS  Z18, Z18, Z18
-	VXORPS  Z19, Z19, Z19
-	VXORPS  Z20, Z20, Z20
-	VXORPS  Z21, Z21, Z21
-	VXORPS  Z22, Z22, Z22
-	VXORPS  Z23, Z23, Z23
-	MOVLQSX (AX), SI
-	MOVLQSX 8(AX), DI
-	MOVLQSX 16(AX), R8
-	MOVQ    taps+32(FP), R9
-	MOVQ    tapCount+48(FP), R10
-	CMPQ    R10, $+1
-	JL      l3
+	MOVQ       outPlane+80(FP), SI
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    4(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    12(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	MOVQ       soon+8(FP), DI
+	MOVLQSX    20(AX), R8
+	LEAQ       (DI)(R8*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	LEAQ       (DI)(SI*4), DI
+	PREFETCHT1 (DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
+	MOVLQSX    (AX), SI
+	MOVLQSX    8(AX), DI
+	MOVLQSX    16(AX), R8
+	MOVQ       taps+40(FP), R9
+	MOVQ       tapCount+56(FP), R10
+	CMPQ       R10, $+1
+	JL         l3
 
 l4:
-	MOVQ    in+8(FP), R11
+	MOVQ    in+16(FP), R11
 	MOVLQSX (R9), R12
 	LEAQ    (R11)(R12*4), R11
-	MOVQ    weights+16(FP), R12
+	MOVQ    weights+24(FP), R12
 	MOVLQSX 4(R9), R13
 	LEAQ    (R12)(R13*4), R12
-	MOVQ    depth+56(FP), R13
+	MOVQ    depth+64(FP), R13
 	CMPQ    R13, $+1
 	JL      l5
 
@@ -3304,7 +4036,7 @@ l5:
 	JGE  l4
 
 l3:
-	MOVQ    outPlane+72(FP), SI
+	MOVQ    outPlane+80(FP), SI
 	MOVQ    out+0(FP), DI
 	MOVLQSX 4(AX), R8
 	LEAQ    (DI)(R8*4), DI

@@ -109,29 +109,29 @@ l3:
 TEXT ·activateAVX2(SB), NOSPLIT, $0-44
 	MOVQ         a+0(FP), AX
 	MOVQ         z+8(FP), BX
-	VBROADCASTSS floor+40(FP), Y0
-	VBROADCASTSS scale+32(FP), Y1
+	VBROADCASTSS scale+32(FP), Y0
+	MOVQ         live+16(FP), CX
+	VMOVUPS      (CX), Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS shift+36(FP), Y1
 	MOVQ         live+16(FP), CX
 	VMOVUPS      (CX), Y2
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS shift+36(FP), Y2
-	MOVQ         live+16(FP), CX
-	VMOVUPS      (CX), Y3
-	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS floor+40(FP), Y2
 	MOVQ         n+24(FP), CX
 	CMPQ         CX, $+2
 	JL           l1
 
 l2:
-	VMOVAPS     Y2, Y3
+	VMOVAPS     Y1, Y3
 	VMOVUPS     (BX), Y4
-	VFMADD231PS Y4, Y1, Y3
-	VMAXPS      Y3, Y0, Y4
+	VFMADD231PS Y4, Y0, Y3
+	VMAXPS      Y3, Y2, Y4
 	VMOVUPS     Y4, (AX)
-	VMOVAPS     Y2, Y3
+	VMOVAPS     Y1, Y3
 	VMOVUPS     32(BX), Y4
-	VFMADD231PS Y4, Y1, Y3
-	VMAXPS      Y3, Y0, Y4
+	VFMADD231PS Y4, Y0, Y3
+	VMAXPS      Y3, Y2, Y4
 	VMOVUPS     Y4, 32(AX)
 	LEAQ        64(AX), AX
 	LEAQ        64(BX), BX
@@ -144,10 +144,10 @@ l1:
 	JL   l3
 
 l4:
-	VMOVAPS     Y2, Y3
+	VMOVAPS     Y1, Y3
 	VMOVUPS     (BX), Y4
-	VFMADD231PS Y4, Y1, Y3
-	VMAXPS      Y3, Y0, Y4
+	VFMADD231PS Y4, Y0, Y3
+	VMAXPS      Y3, Y2, Y4
 	VMOVUPS     Y4, (AX)
 	LEAQ        32(AX), AX
 	LEAQ        32(BX), BX
@@ -164,29 +164,29 @@ l3:
 TEXT ·activateAVX512(SB), NOSPLIT, $0-44
 	MOVQ         a+0(FP), AX
 	MOVQ         z+8(FP), BX
-	VBROADCASTSS floor+40(FP), Z0
-	VBROADCASTSS scale+32(FP), Z1
+	VBROADCASTSS scale+32(FP), Z0
+	MOVQ         live+16(FP), CX
+	VMOVUPS      (CX), Z1
+	VMULPS       Z1, Z0, Z0
+	VBROADCASTSS shift+36(FP), Z1
 	MOVQ         live+16(FP), CX
 	VMOVUPS      (CX), Z2
 	VMULPS       Z2, Z1, Z1
-	VBROADCASTSS shift+36(FP), Z2
-	MOVQ         live+16(FP), CX
-	VMOVUPS      (CX), Z3
-	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS floor+40(FP), Z2
 	MOVQ         n+24(FP), CX
 	CMPQ         CX, $+2
 	JL           l1
 
 l2:
-	VMOVAPS     Z2, Z3
+	VMOVAPS     Z1, Z3
 	VMOVUPS     (BX), Z4
-	VFMADD231PS Z4, Z1, Z3
-	VMAXPS      Z3, Z0, Z4
+	VFMADD231PS Z4, Z0, Z3
+	VMAXPS      Z3, Z2, Z4
 	VMOVUPS     Z4, (AX)
-	VMOVAPS     Z2, Z3
+	VMOVAPS     Z1, Z3
 	VMOVUPS     64(BX), Z4
-	VFMADD231PS Z4, Z1, Z3
-	VMAXPS      Z3, Z0, Z4
+	VFMADD231PS Z4, Z0, Z3
+	VMAXPS      Z3, Z2, Z4
 	VMOVUPS     Z4, 64(AX)
 	LEAQ        128(AX), AX
 	LEAQ        128(BX), BX
@@ -199,10 +199,10 @@ l1:
 	JL   l3
 
 l4:
-	VMOVAPS     Z2, Z3
+	VMOVAPS     Z1, Z3
 	VMOVUPS     (BX), Z4
-	VFMADD231PS Z4, Z1, Z3
-	VMAXPS      Z3, Z0, Z4
+	VFMADD231PS Z4, Z0, Z3
+	VMAXPS      Z3, Z2, Z4
 	VMOVUPS     Z4, (AX)
 	LEAQ        64(AX), AX
 	LEAQ        64(BX), BX

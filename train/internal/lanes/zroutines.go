@@ -7,7 +7,8 @@ type routines struct {
 	// weigh[P-1][R-1] takes count groups of P pairs (from, to) from pixels, and sets
 	// out[to + r*outPlane] = Σ in[from + shift + k*inPlane] * weights[first + k*weightRow + r]
 	// for r < R, summing over k < depth and the tapCount pairs (shift, first) of taps.
-	weigh [][]func(out, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int)
+	// Before each group it prefetches the places in soon that it will set in out.
+	weigh [][]func(out, soon, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int)
 
 	// correlate[C-1][R-1] adds the lanes of Σ a[i + r*aPlane] * b[j + c*bPlane] to
 	// element 4r+c of sums, for r < R and c < C, summing over the count pairs (i, j).
@@ -57,6 +58,9 @@ type routines struct {
 	// whose 6×6 offsets in plane are listed in pixels. It uses 36 vectors of temp,
 	// and prefetches the same tiles ahead elements further on.
 	inputToSpectrum func(plane, spectrum, temp *float32, pixels *int32, tiles, stride, ahead int)
+
+	// activeToSpectrum is inputToSpectrum on what activate would make of plane.
+	activeToSpectrum func(plane, spectrum, temp *float32, pixels *int32, tiles, stride, ahead int, live *float32, scale, shift, floor float32)
 
 	// spectrumToOutput sets each 4×4 tile of plane from its spectrum.
 	spectrumToOutput func(plane, spectrum, temp *float32, pixels *int32, tiles, stride, ahead int)

@@ -3,112 +3,112 @@
 package lanes
 
 //go:noescape
-func weigh1x1AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh1x1AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh2x1AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh2x1AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh3x1AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh3x1AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh4x1AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh4x1AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh1x2AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh1x2AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh2x2AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh2x2AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh3x2AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh3x2AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh4x2AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh4x2AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh1x3AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh1x3AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh2x3AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh2x3AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh3x3AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh3x3AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh4x3AVX2(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh4x3AVX2(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh1x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh1x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh2x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh2x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh3x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh3x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh4x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh4x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh5x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh5x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh6x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh6x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh7x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh7x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh8x1AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh8x1AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh1x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh1x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh2x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh2x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh3x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh3x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh4x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh4x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh5x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh5x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh6x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh6x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh7x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh7x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh8x2AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh8x2AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh1x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh1x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh2x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh2x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh3x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh3x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh4x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh4x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh5x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh5x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh6x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh6x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh7x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh7x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
-func weigh8x3AVX512(out *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
+func weigh8x3AVX512(out *float32, soon *float32, in *float32, weights *float32, pixels *int32, taps *int32, count int, tapCount int, depth int, inPlane int, outPlane int, weightRow int)
 
 //go:noescape
 func correlate1x1AVX2(sums *float32, a *float32, b *float32, pairs *int32, count int, tiles int, aPlane int, bPlane int)
@@ -261,6 +261,12 @@ func inputToSpectrumAVX2(plane *float32, spectrum *float32, temp *float32, pixel
 func inputToSpectrumAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 //go:noescape
+func activeToSpectrumAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int, live *float32, scale float32, shift float32, floor float32)
+
+//go:noescape
+func activeToSpectrumAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int, live *float32, scale float32, shift float32, floor float32)
+
+//go:noescape
 func spectrumToOutputAVX2(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 //go:noescape
@@ -279,7 +285,7 @@ func spectrumToInputAVX2(plane *float32, spectrum *float32, temp *float32, pixel
 func spectrumToInputAVX512(plane *float32, spectrum *float32, temp *float32, pixels *int32, tiles int, stride int, ahead int)
 
 var routinesAVX2 = routines{
-	weigh: [][]func(out, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int){
+	weigh: [][]func(out, soon, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int){
 		{weigh1x1AVX2, weigh2x1AVX2, weigh3x1AVX2, weigh4x1AVX2},
 		{weigh1x2AVX2, weigh2x2AVX2, weigh3x2AVX2, weigh4x2AVX2},
 		{weigh1x3AVX2, weigh2x3AVX2, weigh3x3AVX2, weigh4x3AVX2},
@@ -303,13 +309,14 @@ var routinesAVX2 = routines{
 	sigmoid:          sigmoidAVX2,
 	sigmoidGradient:  sigmoidGradientAVX2,
 	inputToSpectrum:  inputToSpectrumAVX2,
+	activeToSpectrum: activeToSpectrumAVX2,
 	spectrumToOutput: spectrumToOutputAVX2,
 	outputToSpectrum: outputToSpectrumAVX2,
 	spectrumToInput:  spectrumToInputAVX2,
 }
 
 var routinesAVX512 = routines{
-	weigh: [][]func(out, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int){
+	weigh: [][]func(out, soon, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int){
 		{weigh1x1AVX512, weigh2x1AVX512, weigh3x1AVX512, weigh4x1AVX512, weigh5x1AVX512, weigh6x1AVX512, weigh7x1AVX512, weigh8x1AVX512},
 		{weigh1x2AVX512, weigh2x2AVX512, weigh3x2AVX512, weigh4x2AVX512, weigh5x2AVX512, weigh6x2AVX512, weigh7x2AVX512, weigh8x2AVX512},
 		{weigh1x3AVX512, weigh2x3AVX512, weigh3x3AVX512, weigh4x3AVX512, weigh5x3AVX512, weigh6x3AVX512, weigh7x3AVX512, weigh8x3AVX512},
@@ -333,6 +340,7 @@ var routinesAVX512 = routines{
 	sigmoid:          sigmoidAVX512,
 	sigmoidGradient:  sigmoidGradientAVX512,
 	inputToSpectrum:  inputToSpectrumAVX512,
+	activeToSpectrum: activeToSpectrumAVX512,
 	spectrumToOutput: spectrumToOutputAVX512,
 	outputToSpectrum: outputToSpectrumAVX512,
 	spectrumToInput:  spectrumToInputAVX512,

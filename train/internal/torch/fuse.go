@@ -88,6 +88,14 @@ func (l fused) Activate(x nn.Tensor, activation nn.Activation) nn.Tensor {
 	return s.record(f)
 }
 
+// peak is [Tensor.Max] on the last axis.
+func (s *Session) peak(in *Tensor) *Tensor {
+	shape := in.Shape()
+	f := &fusion{in: in, out: s.filled(libtch.AtgEmpty, shape[:len(shape)-1]), whole: true}
+	f.pass = s.engine.Peak(in.memory(), f.out.memory())
+	return s.record(f)
+}
+
 // record puts a fusion on the tape, if gradients are wanted, and returns its output.
 func (s *Session) record(f *fusion) *Tensor {
 	if !s.noGrad {

@@ -83,12 +83,12 @@ func TestNetworksMatchThePlainForm(t *testing.T) {
 			config  advocacy.Config
 			fusions int
 		}{
-			"paper":     {advocacy.Paper(4, 1, 28, 28), 3},
-			"odd sides": {advocacy.Paper(2, 3, 9, 18), 3},
-			"series":    {advocacy.Paper(2, 7, 30), 3},
+			"paper":     {advocacy.Paper(4, 1, 28, 28), 4},
+			"odd sides": {advocacy.Paper(2, 3, 9, 18), 4},
+			"series":    {advocacy.Paper(2, 7, 30), 4},
 			"judge":     {with(advocacy.Paper(3, 1, 16, 16), func(c *advocacy.Config) { c.Advocates = 0 }), 1},
 			"separate":  {with(advocacy.Paper(3, 1, 16, 16), func(c *advocacy.Config) { c.SeparateEncoders, c.Maps = true, nn.ReLU }), 2},
-			"residual":  {with(advocacy.Paper(2, 1, 16, 20), func(c *advocacy.Config) { c.AdvocateBlocks, c.JudgeBlocks = 1, 2 }), 7},
+			"residual":  {with(advocacy.Paper(2, 1, 16, 20), func(c *advocacy.Config) { c.AdvocateBlocks, c.JudgeBlocks = 1, 2 }), 8},
 		} {
 			for _, mode := range []Mode{Train, Eval} {
 				t.Run(fmt.Sprint(name, mode), func(t *testing.T) {
@@ -112,12 +112,35 @@ func TestPoolingSendsATieToItsFirstValue(t *testing.T) {
 	})
 }
 
+func TestMaxOnTheLastAxisMatchesLibtorchEvenOnTies(t *testing.T) {
+	forEachKernelSet(t, func(t *testing.T) {
+		const rows, width = 5001, 7 // enough for two threads
+		values := make([]float32, rows*width)
+		for i := range values {
+			values[i] = float32(i * i % 11 % 4)
+		}
+		err := Run(Options{Threads: 2}, func(s *Session) error {
+			x, seed := s.Floats(values, rows, width).Leaf(), s.Randn(rows)
+			results := func(y *Tensor) []float32 {
+				return append(y.Floats(), GradFrom([]*Tensor{y}, []*Tensor{seed}, x)[0].Floats()...)
+			}
+			if !slices.Equal(results(x.Max(1)), results(x.Reshape(rows, width, 1).Max(1).Reshape(rows))) || len(s.tape) != 1 {
+				t.Errorf("the results differ, or %d fusions are not 1", len(s.tape))
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
 func TestWhatCannotBeFusedRunsPlainly(t *testing.T) {
 	conv := func(name string) nn.Conv { return nn.Conv{Name: name, Dims: 2, In: 2, Out: 2, Kernel: 3, Stride: 1} }
 	forEachKernelSet(t, func(t *testing.T) {
 		for fusions, layers := range []nn.Sequence{
 			{conv("odd"), nn.MaxPool{Dims: 2}},
-			{conv("a"), nn.Sigmoid, nn.MaxPool{Dims: 2}},
+			{conv("a"), nn.Softplus, nn.MaxPool{Dims: 2}},
 			{nn.Branches{{conv("a"), nn.Softplus}, {conv("b"), nn.Softplus}}},
 		} {
 			trial{params: layers.Params(), forward: layers.Apply, shape: []int{3, 2, 7, 7}, threads: 1}.compare(t, fusions)

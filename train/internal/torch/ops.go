@@ -54,6 +54,9 @@ func (t *Tensor) Mean(axes ...int) *Tensor { return t.reduce(libtch.AtgMeanDim, 
 
 // Max keeps the greatest value along an axis, and removes the axis.
 func (t *Tensor) Max(axis int) *Tensor {
+	if shape := t.Shape(); t.session.engine != nil && axis > 0 && axis == len(shape)-1 && size(shape) > 0 {
+		return t.session.peak(t)
+	}
 	return t.session.op(func(out *handle) { libtch.AtgAmax(out, t.c(), []int64{int64(axis)}, 1, 0) })
 }
 

@@ -14,8 +14,9 @@ func init() {
 		Name: "weigh",
 		Doc: `weigh[P-1][R-1] takes count groups of P pairs (from, to) from pixels, and sets
 out[to + r*outPlane] = Σ in[from + shift + k*inPlane] * weights[first + k*weightRow + r]
-for r < R, summing over k < depth and the tapCount pairs (shift, first) of taps.`,
-		Params: "out, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int",
+for r < R, summing over k < depth and the tapCount pairs (shift, first) of taps.
+Before each group it prefetches the places in soon that it will set in out.`,
+		Params: "out, soon, in, weights *float32, pixels, taps *int32, count, tapCount, depth, inPlane, outPlane, weightRow int",
 		Tiles:  func(t vm.Target) []int { return slices.Repeat([]int{t.Registers / 4}, 3) },
 		Body:   trainingWeigh,
 	}, {
@@ -71,6 +72,19 @@ func addOuter(m *vm.Machine, sums []vm.Vec, stride int, row func(r int) vm.Vec, 
 func trainingWeigh(m *vm.Machine) {
 	pixels, inPlane, weightRow := m.PtrArg("pixels"), m.IntArg("inPlane"), m.IntArg("weightRow")
 	m.CountDown(m.IntArg("count"), 1, func() {
+		eachOutput := func(name string, do func(at vm.Mem, i int)) {
+			outPlane := m.IntArg("outPlane")
+			for p := range m.Vectors {
+				out := m.Address(m.PtrArg(name).Index(m.LoadInt(pixels.At(2*p+1)), 0))
+				for r := range m.Rows {
+					if r > 0 {
+						m.AdvanceBy(out, outPlane)
+					}
+					do(out.At(0), r*m.Vectors+p)
+				}
+			}
+		}
+		eachOutput("soon", func(at vm.Mem, _ int) { m.Prefetch(at) })
 		sums := zeroVectors(m, m.Rows*m.Vectors)
 		from := make([]vm.Int, m.Vectors)
 		for p := range from {
@@ -91,16 +105,7 @@ func trainingWeigh(m *vm.Machine) {
 			})
 			m.Advance(taps, 2)
 		})
-		outPlane := m.IntArg("outPlane")
-		for p := range m.Vectors {
-			out := m.Address(m.PtrArg("out").Index(m.LoadInt(pixels.At(2*p+1)), 0))
-			for r := range m.Rows {
-				if r > 0 {
-					m.AdvanceBy(out, outPlane)
-				}
-				m.Store(out.At(0), sums[r*m.Vectors+p])
-			}
-		}
+		eachOutput("out", func(at vm.Mem, i int) { m.Store(at, sums[i]) })
 		m.Advance(pixels, 2*m.Vectors)
 	})
 }

@@ -24,11 +24,8 @@ func init() {
 		Doc:    "activate sets a = max(floor, live*(scale*z + shift)).",
 		Params: "a, z, live *float32, n int, scale, shift, floor float32",
 		Body: func(m *vm.Machine) {
-			a, z, floor := m.PtrArg("a"), m.PtrArg("z"), m.FloatArg("floor")
-			scale, shift := liveArg(m, "scale"), liveArg(m, "shift")
-			sweepPlane(m, []vm.Ptr{a, z}, func(at, _ int) {
-				m.Store(a.At(at), m.Max(floor, m.AddProduct(m.Copy(shift), scale, m.Load(z.At(at)))))
-			})
+			a, z, activate := m.PtrArg("a"), m.PtrArg("z"), newActivation(m)
+			sweepPlane(m, []vm.Ptr{a, z}, func(at, _ int) { m.Store(a.At(at), activate(z.At(at))) })
 		},
 	}, {
 		Name: "pool",
@@ -99,6 +96,12 @@ func sumPlane(m *vm.Machine, pointers []vm.Ptr, term func(at int) (x, y vm.Vec))
 
 func liveArg(m *vm.Machine, name string) vm.Vec {
 	return m.Mul(m.FloatArg(name), m.Load(m.PtrArg("live").At(0)))
+}
+
+// newActivation returns the function that loads z and gives max(floor, live*(scale*z + shift)).
+func newActivation(m *vm.Machine) func(z vm.Mem) vm.Vec {
+	scale, shift, floor := liveArg(m, "scale"), liveArg(m, "shift"), m.FloatArg("floor")
+	return func(z vm.Mem) vm.Vec { return m.Max(floor, m.AddProduct(m.Copy(shift), scale, m.Load(z))) }
 }
 
 // newGate returns the function that is g where z is open, and 0 elsewhere.

@@ -36,18 +36,27 @@ const (
 )
 
 func init() {
+	const params = "plane, spectrum, temp *float32, pixels *int32, tiles, stride, ahead int"
 	kernel := func(name, doc string, matrix [][]float32, move tileMove) vm.Kernel {
 		return vm.Kernel{
 			Name:   name,
 			Doc:    name + " " + doc,
-			Params: "plane, spectrum, temp *float32, pixels *int32, tiles, stride, ahead int",
-			Body:   func(m *vm.Machine) { transformTiles(m, matrix, move) },
+			Params: params,
+			Body:   func(m *vm.Machine) { transformTiles(m, matrix, move, m.Load) },
 		}
 	}
 	training["winograd"] = []vm.Kernel{
 		kernel("inputToSpectrum", `sets spectrum[f*stride + t*lanes], for f < 36, to the transform of tile t,
 whose 6×6 offsets in plane are listed in pixels. It uses 36 vectors of temp,
 and prefetches the same tiles ahead elements further on.`, trainingInputTransform, fromPlane),
+		{
+			Name:   "activeToSpectrum",
+			Doc:    "activeToSpectrum is inputToSpectrum on what activate would make of plane.",
+			Params: params + ", live *float32, scale, shift, floor float32",
+			Body: func(m *vm.Machine) {
+				transformTiles(m, trainingInputTransform, fromPlane, newActivation(m))
+			},
+		},
 		kernel("spectrumToOutput", "sets each 4×4 tile of plane from its spectrum.", trainingOutputTransform, intoPlane),
 		kernel("outputToSpectrum", "is the adjoint of spectrumToOutput.", adjoint(trainingOutputTransform), fromPlane),
 		kernel("spectrumToInput", "adds the adjoint of inputToSpectrum to plane.", adjoint(trainingInputTransform), ontoPlane),
@@ -65,7 +74,8 @@ func adjoint(matrix [][]float32) [][]float32 {
 }
 
 // transformTiles turns each tile X into matrix·X·matrixᵀ: rows into temp, then columns.
-func transformTiles(m *vm.Machine, matrix [][]float32, move tileMove) {
+// It reads X with load.
+func transformTiles(m *vm.Machine, matrix [][]float32, move tileMove, load func(vm.Mem) vm.Vec) {
 	from, to, combine := len(matrix[0]), len(matrix), newCombiner(m, matrix)
 	plane, spectrum, temp := m.PtrArg("plane"), m.PtrArg("spectrum"), m.PtrArg("temp")
 	pixels, stride := m.PtrArg("pixels"), m.IntArg("stride")
@@ -91,7 +101,7 @@ func transformTiles(m *vm.Machine, matrix [][]float32, move tileMove) {
 		values := make([]vm.Vec, from)
 		for r := range from {
 			for c := range values {
-				values[c] = m.Load(next(move == fromPlane, r, c, from))
+				values[c] = load(next(move == fromPlane, r, c, from))
 			}
 			for c, weights := range matrix {
 				m.Store(temp.At((c*from+r)*m.Lanes), combine(weights, values))
