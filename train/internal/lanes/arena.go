@@ -34,12 +34,6 @@ func (a *arena) take(n int) []float32 {
 	}
 }
 
-func (a *arena) zeros(n int) []float32 {
-	buffer := a.take(n)
-	clear(buffer)
-	return buffer
-}
-
 // mark returns a function that gives back what is taken from now on. Neither
 // may overlap with take.
 func (a *arena) mark() (release func()) {

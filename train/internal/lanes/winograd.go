@@ -35,7 +35,7 @@ type tileBatch struct {
 const (
 	largeTile, smallTile = 6, 4
 	frequencies          = largeTile * largeTile
-	// batchTiles keeps a batch's two spectra near the size of the second-level cache.
+	// batchTiles keeps a batch's two spectra in the second-level cache.
 	batchTiles = 6
 )
 
@@ -77,7 +77,7 @@ func newWinograd(s set, g plan, in, out side) *winograd {
 		w.in, w.out = small, large
 	}
 	most := batchTiles
-	if tiles < 2*batchTiles {
+	if tiles < 2*batchTiles { // a short second batch would cost more than it saved
 		most = tiles
 	}
 	w.in.side, w.in.stride = in, s.plane(g.In*most*g.group)

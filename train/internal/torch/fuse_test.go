@@ -76,6 +76,45 @@ func TestRandomChainsMatchThePlainForm(t *testing.T) {
 	})
 }
 
+func TestSmallPlanesInGroupsOfBlocksMatchThePlainForm(t *testing.T) {
+	layers := nn.Sequence{
+		nn.Conv{Name: "a", Dims: 2, In: 9, Out: 16, Kernel: 3, Stride: 1}, nn.BatchNorm{Name: "a.norm", Channels: 16}, nn.ReLU,
+		nn.Conv{Name: "b", Dims: 2, In: 16, Out: 17, Kernel: 3, Stride: 1}, nn.ReLU, nn.MaxPool{Dims: 2},
+	}
+	forEachKernelSet(t, func(t *testing.T) {
+		for _, threads := range []int{1, 2} {
+			trial{params: layers.Params(), forward: layers.Apply, shape: []int{61, 9, 8, 10}, mode: Train, threads: threads}.compare(t, 1)
+		}
+	})
+}
+
+func TestUpdateMatchesThePlainForm(t *testing.T) {
+	update := func(t *testing.T) (state []float32) {
+		err := Run(Options{Threads: 3}, func(s *Session) error {
+			s.Seed(1)
+			const n = 50_003 // enough for every thread
+			weights, mean, square := s.Randn(n), s.Zeros(n), s.Zeros(n)
+			for range 2 {
+				step := Adam{MeanShare: 0.1, SquareShare: 0.2, Epsilon: 0.3, Rate: 0.4}
+				Update(step, weights, mean, square, []*Tensor{s.Randn(3), s.Randn(200, 200), s.Randn(10_000)})
+			}
+			state = Flatten([]*Tensor{weights, mean, square}).Floats()
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return state
+	}
+	t.Setenv("MOOT_KERNELS", portable)
+	want := update(t)
+	forEachKernelSet(t, func(t *testing.T) {
+		if !slices.EqualFunc(update(t), want, func(a, b float32) bool { return max(a-b, b-a) < 1e-5 }) {
+			t.Error("the weights or moments differ")
+		}
+	})
+}
+
 func TestNetworksMatchThePlainForm(t *testing.T) {
 	with := func(c advocacy.Config, change func(*advocacy.Config)) advocacy.Config { change(&c); return c }
 	forEachKernelSet(t, func(t *testing.T) {
