@@ -5,7 +5,6 @@
 package tables
 
 import (
-	"math"
 	"math/rand/v2"
 
 	"github.com/moot/moot/internal/metrics"
@@ -29,8 +28,6 @@ type answers struct {
 func (a answers) row(i int) []float32 { return a.probabilities[i*a.classes : (i+1)*a.classes] }
 
 func (a answers) logLoss() float64 { return metrics.LogLoss(a.probabilities, a.labels, a.classes) }
-
-func (a answers) accuracy() float64 { return metrics.Accuracy(a.probabilities, a.labels, a.classes) }
 
 // An objective returns weight times the gradient of its loss with respect to the logits behind the
 // answers. libtorch carries that back through the classifier and the generator.
@@ -93,7 +90,3 @@ func draw(rng *rand.Rand, probabilities []float32) int {
 	}
 	return len(probabilities) - 1
 }
-
-// taskWeight favours larger tables. Their loss hangs less on the generator's choices, so their
-// gradients are smaller.
-func taskWeight(rows int) float64 { return math.Pow(float64(rows)/100, 0.35) }

@@ -5,6 +5,7 @@ package tables
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 
 	"github.com/moot/moot/internal/cli/exit"
@@ -196,3 +197,9 @@ func (t *trainer) reference() runfolder.Reference {
 	}
 	return reference
 }
+
+func (a answers) accuracy() float64 { return metrics.Accuracy(a.probabilities, a.labels, a.classes) }
+
+// taskWeight favours larger tables. Their loss hangs less on the generator's choices, so their
+// gradients are smaller.
+func taskWeight(rows int) float64 { return math.Pow(float64(rows)/100, 0.35) }
