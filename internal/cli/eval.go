@@ -46,7 +46,7 @@ func evalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			runner, err := evaluate.Engines[engine](file)
+			runner, err := evaluate.Engines[engine](model, file)
 			if err != nil {
 				return err
 			}

@@ -22,11 +22,11 @@ type Runner interface {
 	Run(ctx context.Context, inputs map[string]infer.Tensor) (map[string]infer.Tensor, error)
 }
 
-// Engines load a model, by the name that users give.
-var Engines = map[string]func(data []byte) (Runner, error){
-	"native":   func(data []byte) (Runner, error) { return infer.Parse(data) },
-	"onnx-go":  func(data []byte) (Runner, error) { return onnxgo.Parse(data) },
-	"gorgonia": func(data []byte) (Runner, error) { return onnxgo.ParseGorgonia(data) },
+// Engines put a loaded model, whose file is also given, on the engine that users name.
+var Engines = map[string]func(model *infer.Model, file []byte) (Runner, error){
+	"native":   func(model *infer.Model, _ []byte) (Runner, error) { return model, nil },
+	"onnx-go":  func(_ *infer.Model, file []byte) (Runner, error) { return onnxgo.Parse(file) },
+	"gorgonia": func(_ *infer.Model, file []byte) (Runner, error) { return onnxgo.ParseGorgonia(file) },
 }
 
 // A Result prints as a short table, and marshals to JSON with an "accuracy" from 0 to 1.
