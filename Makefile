@@ -47,12 +47,15 @@ export: bin/moot
 export DATA METHOD RUNS MODELS PREFIX
 
 install: build
-	install -D -t "$$DESTDIR$$PREFIX/bin" bin/moot bin/moot-train
-	mkdir -p "$$DESTDIR$$PREFIX/share" && cd "$$DESTDIR$$PREFIX/share" && \
-		mkdir -p bash-completion/completions zsh/site-functions fish/vendor_completions.d && \
-		../bin/moot completion bash >bash-completion/completions/moot && \
-		../bin/moot completion zsh >zsh/site-functions/_moot && \
-		../bin/moot completion fish >fish/vendor_completions.d/moot.fish
+	case $$PREFIX in "~"/*) PREFIX=$$HOME$${PREFIX#?};; esac; to=$$DESTDIR$$PREFIX && \
+		install -D -t "$$to/bin" bin/moot bin/moot-train && \
+		mkdir -p "$$to/share/bash-completion/completions" "$$to/share/zsh/site-functions" "$$to/share/fish/vendor_completions.d" && \
+		bin/moot completion bash >"$$to/share/bash-completion/completions/moot" && \
+		bin/moot completion zsh >"$$to/share/zsh/site-functions/_moot" && \
+		bin/moot completion fish >"$$to/share/fish/vendor_completions.d/moot.fish"
+	@if ldd bin/moot-train | grep -qF "=> $$PWD/"; then \
+		echo "warning: moot-train loads libtorch from this clone, and stops working if the clone goes; see docs/install.md" >&2; \
+	fi
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
