@@ -3,19 +3,27 @@ package main
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"fmt"
-	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"time"
+
+	"github.com/moot/moot/internal/download"
 )
 
 // gotch v0.9.1 is generated for libtorch 2.1 with the C++11 ABI.
 const (
 	version         = "2.1.2"
 	officialArchive = "https://download.pytorch.org/libtorch/cpu/libtorch-cxx11-abi-shared-with-deps-" + version + "%2Bcpu.zip"
+)
+
+// Other builds wait for the download, so it must end.
+const (
+	maxArchiveBytes = 1 << 30
+	archiveTimeout  = 30 * time.Minute
 )
 
 // findLibtorch returns a folder with libtorch's include and lib: the given one,
@@ -73,19 +81,11 @@ func install(prefix, archiveURL string) error {
 		return command.Run()
 	}
 	fmt.Fprintf(os.Stderr, "Downloading %s into %s (once)\n", archiveURL, prefix)
-	return download(prefix, archiveURL)
+	return installArchive(prefix, archiveURL)
 }
 
-func download(prefix, url string) error {
-	response, err := http.Get(url)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s", url, response.Status)
-	}
-	data, err := io.ReadAll(response.Body)
+func installArchive(prefix, url string) error {
+	data, err := download.Get(context.Background(), url, maxArchiveBytes, archiveTimeout)
 	if err != nil {
 		return err
 	}

@@ -91,6 +91,16 @@ func TestChecksAGivenFolder(t *testing.T) {
 	}
 }
 
+// The path ends up in moot-train, which runs from any folder.
+func TestARelativeFolderBecomesAbsolute(t *testing.T) {
+	folder := t.TempDir()
+	check(t, os.CopyFS(folder, fakeLibtorch("torch/", version, "1")))
+	t.Chdir(folder)
+	if prefix, err := findLibtorch("torch", t.TempDir(), ""); prefix != filepath.Join(folder, "torch") {
+		t.Errorf("got %q (%v)", prefix, err)
+	}
+}
+
 func TestUnsupportedSystemsAreToldAtOnce(t *testing.T) {
 	wantError(t, checkSystem("darwin", "arm64", "g++"), "darwin/arm64")
 	wantError(t, checkSystem("linux", "amd64", "no-such-compiler"), "CXX=")

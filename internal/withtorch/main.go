@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
+	"github.com/gofrs/flock"
 )
 
 func main() {
@@ -55,11 +55,11 @@ func prepare() ([]string, error) {
 	if err := os.MkdirAll(cache, 0o755); err != nil {
 		return nil, err
 	}
-	unlock, err := lockedfile.MutexAt(filepath.Join(cache, "libtorch.lock")).Lock()
-	if err != nil {
+	lock := flock.New(filepath.Join(cache, "libtorch.lock"))
+	if err := lock.Lock(); err != nil {
 		return nil, err
 	}
-	defer unlock()
+	defer lock.Close()
 
 	prefix, err := findLibtorch(os.Getenv("LIBTORCH"), cache, officialArchive)
 	if err != nil {

@@ -6,14 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/moot/moot/internal/download"
 	"github.com/moot/moot/internal/files"
 )
 
@@ -83,17 +82,5 @@ func fromGoModule(ctx context.Context, module, file string) ([]byte, error) {
 }
 
 func fromMirror(ctx context.Context, mirror, file string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, mirror+"/"+file, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := (&http.Client{Timeout: downloadTimeout}).Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, errors.New(response.Status)
-	}
-	return io.ReadAll(io.LimitReader(response.Body, maxDownloadBytes))
+	return download.Get(ctx, mirror+"/"+file, maxDownloadBytes, downloadTimeout)
 }
