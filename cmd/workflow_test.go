@@ -1,6 +1,5 @@
 //go:build libtorch
 
-// Package cmd_test runs the two built commands through the workflows in testdata.
 package cmd_test
 
 import (
@@ -16,11 +15,18 @@ import (
 	"github.com/moot/moot/modelzoo/dataset/datasettest"
 )
 
-func TestWorkflows(t *testing.T) {
+// TestCommands builds moot and moot-train once, for all the tests that run them.
+func TestCommands(t *testing.T) {
 	bin := t.TempDir()
 	if output, err := exec.Command("go", "build", "-tags", "libtorch", "-o", bin, "./moot", "./moot-train").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
+	t.Run("workflows", func(t *testing.T) { testWorkflows(t, bin) })
+	t.Run("examples", func(t *testing.T) { testExamples(t, bin) })
+}
+
+// testWorkflows runs the scripts in testdata.
+func testWorkflows(t *testing.T, bin string) {
 	images := datasettest.WriteIDX(t, 90, 30)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",

@@ -16,9 +16,12 @@ import (
 
 func main() {
 	root := &cobra.Command{
-		Use:         "moot-train",
-		Short:       "Train a model, and write its run folder",
-		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "moot train"},
+		Use:     "moot-train",
+		Short:   "Train a model, and write its run folder",
+		Example: "  moot train advocacy --data mnist --out runs/mnist",
+		// moot's own completion covers these commands.
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		Annotations:       map[string]string{cobra.CommandDisplayNameAnnotation: "moot train"},
 	}
 	root.AddCommand(
 		advocacy.Scheme.Command(),

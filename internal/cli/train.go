@@ -15,9 +15,10 @@ const trainer = "moot-train"
 
 func trainCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:                "train advocacy|generator [flags]",
+		Use:                "train advocacy|generator|sweep [flags]",
 		Short:              "Train a model, by handing over to " + trainer,
-		Example:            "  moot train advocacy --data mnist --out runs/advocacy",
+		Long:               "Train a model, by handing over to " + trainer + ". For the flags, run `moot train advocacy --help` and so on.",
+		Example:            "  moot train advocacy --data mnist --out runs/mnist",
 		DisableFlagParsing: true,
 		RunE:               func(_ *cobra.Command, args []string) error { return becomeTrainer(args) },
 		ValidArgsFunction: func(_ *cobra.Command, args []string, partial string) ([]string, cobra.ShellCompDirective) {
