@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2/maybe"
 )
 
 // Write replaces the file at path, making its folder if need be. A new file
@@ -18,5 +16,5 @@ func Write(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("cannot write %s: it is a folder or a device", path)
 	}
-	return maybe.WriteFile(path, data, 0o666)
+	return replace(path, data)
 }
