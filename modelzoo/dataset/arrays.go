@@ -16,6 +16,7 @@ import (
 // array is a NumPy array of any element type, with examples along its first axis.
 type array struct {
 	path         string
+	words        []string // of its name, which may say what it holds
 	shape        []int
 	at           func(i int) float64
 	least, most  float64 // NaN if any value is
@@ -79,11 +80,16 @@ func (a array) classes(n int) ([]string, error) {
 	return names, nil
 }
 
-// isImage tells pictures from series. [n, a, b] is grey pictures if it is square,
-// or if it has pixels' values and neither side is as short as a list of channels.
+// isImage tells pictures from series. Unless its name says, [n, a, b] is grey pictures if it is
+// square, or if it has pixels' values and neither side is as short as a list of channels.
 func (a array) isImage() bool {
-	if len(a.shape) != 3 {
+	switch {
+	case len(a.shape) != 3:
 		return len(a.shape) > 3
+	case slices.Contains(a.words, "series") || slices.Contains(a.words, "sequences"):
+		return false
+	case slices.Contains(a.words, "pictures"):
+		return true
 	}
 	short, long := min(a.shape[1], a.shape[2]), max(a.shape[1], a.shape[2])
 	pixelLike := a.least >= 0 && (a.most <= 1 || a.whole && a.most <= 255)
@@ -186,8 +192,8 @@ func (a array) pictures(levels [2]float64) (pictures, error) {
 	return pictures{a.shape[0], func(i int) string { return a.path + ":" + strconv.Itoa(i+1) }, decode}, nil
 }
 
-// recordings reads [n, steps], or [n, steps, channels] as Keras has it. The
-// shorter of the last two axes is taken for the channels, unless only the other fits the model.
+// recordings reads [n, steps], or [n, steps, channels] as Keras has it. The shorter of the last two
+// axes is taken for the channels, unless the array is called sequences or only the other fits the model.
 func (a array) recordings(model *Model) (recordings, error) {
 	if len(a.shape) != 2 && len(a.shape) != 3 {
 		return recordings{}, fmt.Errorf("an array of shape %v is not series: expected [n, steps] or [n, steps, channels]", a.shape)
@@ -197,7 +203,7 @@ func (a array) recordings(model *Model) (recordings, error) {
 		channels = a.shape[2]
 	}
 	stepStride, channelStride := channels, 1
-	channelsFirst := channels > steps
+	channelsFirst := channels > steps && !slices.Contains(a.words, "sequences")
 	if model != nil && len(model.Shape) == 2 && len(a.shape) == 3 && model.Shape[0] == max(channels, steps) {
 		channelsFirst = channels < steps
 	}

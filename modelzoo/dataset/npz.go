@@ -20,7 +20,7 @@ func isNPZ(path string) bool { return extension(path) == ".npz" && exists(path) 
 // The words that name an array's role: Keras has x_train and y_train, and MedMNIST
 // train_images and train_labels.
 var (
-	exampleWords = strings.Fields("x images image imgs data inputs series")
+	exampleWords = strings.Fields("x images image imgs pictures data inputs series sequences")
 	labelWords   = strings.Fields("y labels label targets target")
 )
 
@@ -111,7 +111,9 @@ func (a *archive) array(name string) (array, error) {
 	if len(tensor.Shape()) == 0 || slices.Contains(tensor.Shape(), 0) {
 		return array{}, fmt.Errorf("its shape is %v", tensor.Shape())
 	}
-	return newArray(tensor, a.path), nil
+	read := newArray(tensor, a.path)
+	read.words = words(strings.TrimSuffix(name, ".npy"))
+	return read, nil
 }
 
 // classes reads the labels of n examples, as numbers or as text.

@@ -161,6 +161,34 @@ func TestNPZLevelsTravelWithTheModel(t *testing.T) {
 	wantError(t, err, "from -2 to 0")
 }
 
+func TestAnArraysNameSettlesWhatItHolds(t *testing.T) {
+	for _, c := range []struct {
+		name        string
+		sides, want []int
+	}{
+		{"x", []int{16, 16}, []int{1, 16, 16}},
+		{"series", []int{16, 16}, []int{16, 16}},
+		{"x", []int{24, 30}, []int{24, 30}},
+		{"series", []int{24, 30}, []int{24, 30}},
+		{"Sequences", []int{24, 30}, []int{30, 24}},
+		{"pictures", []int{24, 30}, []int{1, 24, 30}},
+	} {
+		values := make([]float32, 2*c.sides[0]*c.sides[1])
+		for i := range values {
+			values[i] = float32(i%7 - 3)
+		}
+		x, y := infer.NewTensor(values, 2, c.sides[0], c.sides[1]), infer.NewTensor([]int64{0, 1}, 2)
+		path := writeNPZ(t, map[string]infer.Tensor{"train_" + c.name: x, "y_train": y, "test_" + c.name: x, "y_test": y})
+		data := mustOpen(t, path)
+		if !slices.Equal(data.Shape, c.want) {
+			t.Errorf("%s %v has examples of shape %v, want %v", c.name, c.sides, data.Shape, c.want)
+		}
+		if _, err := OpenTest(t.Context(), path, Model{data.Classes, data.Shape, data.Preprocessing}); err != nil {
+			t.Errorf("%s %v: %v", c.name, c.sides, err)
+		}
+	}
+}
+
 func TestNPZSeriesAndFaults(t *testing.T) {
 	x, y := infer.NewTensor([]float64{1, -1, 2, -2, 3, -3, 4, 0, 5, 0, 6, 0}, 2, 3, 2), infer.NewTensor([]int32{0, 1}, 2)
 	data := mustOpen(t, writeNPZ(t, map[string]infer.Tensor{"x_train": x, "y_train": y, "x_test": x, "y_test": y}), WithSize(3))
