@@ -101,6 +101,39 @@ func TestCrossValidationDoesNotFlatterNoise(t *testing.T) {
 	}
 }
 
+// In a table of a few categories most rows have copies, which the folds must not share out evenly.
+func TestCrossValidationDoesNotFlatterRepeatedRows(t *testing.T) {
+	const seeds = 12
+	var mean float64
+	for seed := range uint64(seeds) {
+		rng := rand.New(rand.NewPCG(seed, 3))
+		level := func(levels int) string { return string(rune('a' + rng.IntN(levels))) }
+		rows := make([][]string, 400)
+		for i := range rows {
+			rows[i] = []string{level(4), level(4), level(4), level(2)}
+		}
+		names, options := []string{"one", "two", "three", "coin"}, fit.Options{Label: "coin", CrossValidate: true}
+		classifier, err := fit.Rows(t.Context(), names, rows, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		mean += classifier.Score.Model.AUROC / seeds
+		if seed > 0 {
+			continue
+		}
+		slices.Reverse(rows)
+		for _, row := range append(rows, names) {
+			slices.Reverse(row)
+		}
+		if reversed, err := fit.Rows(t.Context(), names, rows, options); err != nil || *reversed.Score != *classifier.Score {
+			t.Errorf("reversed, the score %+v became %+v, %v", classifier.Score, reversed.Score, err)
+		}
+	}
+	if math.Abs(mean-0.5) > 0.035 { // three standard errors
+		t.Errorf("the mean AUC on coin flips is %.3f", mean)
+	}
+}
+
 func TestOrderChangesNothing(t *testing.T) {
 	rows := people(80)
 	_, model := mustFit(t, header, rows, fit.Options{})

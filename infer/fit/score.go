@@ -3,6 +3,7 @@ package fit
 import (
 	"cmp"
 	"context"
+	"hash/crc32"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/moot/moot/infer"
 	"github.com/moot/moot/infer/fit/internal/synthesis"
 	"github.com/moot/moot/internal/metrics"
+	"github.com/moot/moot/internal/modelcard"
 	"github.com/moot/moot/internal/onnx"
 	"github.com/moot/moot/modelzoo/tablegen"
 )
@@ -78,22 +80,35 @@ func crossValidate(ctx context.Context, t tablegen.Table, linear bool) (*Score, 
 	return score, nil
 }
 
-// stratify orders the rows by class, then by a hash of their cells. Dealing them
-// out in turn then gives stratified folds that ignore the order of rows and columns.
+// stratify orders the rows by class, and within a class as a shuffle would. Dealing them out in
+// turn then gives stratified folds. The order comes from the cells and the columns' names alone.
 func stratify(t tablegen.Table) []int {
-	order, hashes := make([]int, len(t.Labels)), make([]uint64, len(t.Labels))
 	var mixer rand.PCG
+	mix := func(a, b uint64) uint64 {
+		mixer.Seed(a, b)
+		return mixer.Uint64()
+	}
+	names := make([]uint64, t.Columns)
+	for j, name := range t.Names {
+		names[j] = uint64(crc32.ChecksumIEEE([]byte(name)))
+	}
+	order, keys := make([]int, len(t.Labels)), make([]uint64, len(t.Labels))
+	seen := map[uint64]uint64{}
 	for i := range order {
-		order[i] = i
-		for _, cell := range t.Row(i) {
+		var content uint64
+		for j, cell := range t.Row(i) {
 			if !math.IsNaN(float64(cell)) {
-				mixer.Seed(1, uint64(math.Float32bits(cell)))
-				hashes[i] += mixer.Uint64()
+				content += mix(names[j], uint64(math.Float32bits(cell)))
 			}
 		}
+		// Each copy of a row gets a key of its own. Side by side, copies would be shared evenly
+		// among the folds, and each fold would mirror the rows that its classifier was fitted on.
+		content = mix(content, uint64(t.Labels[i]))
+		seen[content]++
+		order[i], keys[i] = i, mix(content, seen[content])
 	}
 	slices.SortFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(t.Labels[a], t.Labels[b]), cmp.Compare(hashes[a], hashes[b]), slices.Compare(t.Row(a), t.Row(b)))
+		return cmp.Or(cmp.Compare(t.Labels[a], t.Labels[b]), cmp.Compare(keys[a], keys[b]))
 	})
 	return order
 }
@@ -120,6 +135,6 @@ func fitAndPredict(ctx context.Context, train, test tablegen.Table, linear bool)
 	if err != nil {
 		return nil, err
 	}
-	out, err := model.Run(ctx, map[string]infer.Tensor{"x": infer.NewTensor(test.Cells, len(test.Labels), test.Columns)})
-	return out["probabilities"].Float32s(), err
+	out, err := model.Run(ctx, map[string]infer.Tensor{modelcard.Input: infer.NewTensor(test.Cells, len(test.Labels), test.Columns)})
+	return out[modelcard.Probabilities].Float32s(), err
 }

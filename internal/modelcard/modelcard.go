@@ -30,6 +30,13 @@ const (
 	Table          Kind = "table"
 )
 
+// The input and outputs of an advocacy net or a table's classifier.
+const (
+	Input         = "x"
+	Probabilities = "probabilities"
+	Attention     = "attention"
+)
+
 // Card describes a model. Empty fields are not stored.
 type Card struct {
 	Kind          Kind
