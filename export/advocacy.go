@@ -3,6 +3,7 @@ package export
 import (
 	"encoding/json"
 
+	"github.com/moot/moot/internal/modelcard"
 	"github.com/moot/moot/modelzoo/advocacy"
 	"github.com/moot/moot/modelzoo/nn"
 )
@@ -16,10 +17,10 @@ func recordAdvocacy(r *recorder, network json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	logits, maps := net.Forward(r, r.input("x", c.Input...))
-	r.output("probabilities", r.Activate(logits, nn.Softmax), c.Classes)
+	logits, maps := net.Forward(r, r.input(modelcard.Input, c.Input...))
+	r.output(modelcard.Probabilities, r.Activate(logits, nn.Softmax), c.Classes)
 	if maps != nil {
-		r.output("attention", maps, c.MapShape()...)
+		r.output(modelcard.Attention, maps, c.MapShape()...)
 	}
 	return nil
 }

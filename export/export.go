@@ -10,6 +10,8 @@ import (
 	"github.com/moot/moot/internal/modelcard"
 	"github.com/moot/moot/internal/onnx"
 	"github.com/moot/moot/internal/runfolder"
+	"github.com/moot/moot/modelzoo/advocacy"
+	"github.com/moot/moot/modelzoo/generator"
 	"github.com/moot/moot/modelzoo/tablegen"
 )
 
@@ -21,9 +23,9 @@ type family struct {
 
 // families is keyed by a run's kind.
 var families = map[string]family{
-	tablegen.Kind: {modelcard.TableGenerator, recordTableGenerator},
-	"advocacy":    {modelcard.Advocacy, recordAdvocacy},
-	"generator":   {modelcard.Generator, recordGenerator},
+	tablegen.Kind:    {modelcard.TableGenerator, recordTableGenerator},
+	advocacy.Kind:    {modelcard.Advocacy, recordAdvocacy},
+	generator.Family: {modelcard.Generator, recordGenerator},
 }
 
 // Run returns the ONNX file for the finished run in dir. The same run always gives the same bytes.

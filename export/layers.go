@@ -110,7 +110,11 @@ func (r *recorder) Activate(x nn.Tensor, f nn.Activation) nn.Tensor {
 	if f == nn.Softmax {
 		return r.op("Softmax", build.Attrs{"axis": x.(value).rank - 1}, x)
 	}
-	return r.op(activations[f], nil, x)
+	op, known := activations[f]
+	if !known {
+		panic(fmt.Sprintf("no operator for the activation %q", f))
+	}
+	return r.op(op, nil, x)
 }
 
 func (r *recorder) Reshape(x nn.Tensor, shape ...int) nn.Tensor {

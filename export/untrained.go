@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"encoding/json"
 	"math/rand/v2"
 
@@ -22,15 +23,8 @@ func Untrained(kind string, config any, params []nn.Param) ([]byte, error) {
 	for _, p := range params {
 		// PyTorch's spread shrinks the signal at each layer, and BatchNorm starts as
 		// the identity. Either would hide a fault.
-		spread := 2 * p.Spread
-		if spread == 0 {
-			spread = 0.25
-		}
-		values := make([]float32, p.Size())
-		for i := range values {
-			values[i] = float32(p.Center + spread*(2*random.Float64()-1))
-		}
-		weights[p.Name] = runfolder.Tensor{Shape: p.Shape, Data: values}
+		p.Spread = cmp.Or(2*p.Spread, 0.25)
+		weights[p.Name] = runfolder.Tensor{Shape: p.Shape, Data: p.Draw(random)}
 	}
 	model, err := record(&runfolder.Run{Kind: kind, Network: network, Settings: []byte("{}")}, weights)
 	if err != nil {

@@ -2,7 +2,6 @@ package infer
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"image"
@@ -75,9 +74,6 @@ type classifier struct {
 	rows   rowEncoder
 }
 
-// exampleRank gives the number of axes in one example of each kind.
-var exampleRank = map[preprocess.Kind]int{preprocess.Image: 3, preprocess.Series: 2, preprocess.Table: 1}
-
 // classifierFor returns the model's classifier, if it takes examples of the given kind.
 func (m *Model) classifierFor(kind preprocess.Kind) (*classifier, error) {
 	c := &m.classifier
@@ -100,20 +96,13 @@ func (c *classifier) read(m *Model) error {
 		return fmt.Errorf("this %s model is not a classifier with labels and preprocessing; use Run", card.Kind)
 	}
 	c.labels = card.Labels
-	if err := json.Unmarshal(card.Preprocessing, &c.spec); err != nil {
-		return fmt.Errorf("%w: its preprocessing: %w", ErrMalformed, err)
-	}
-	if err := c.spec.Check(); err != nil {
-		return fmt.Errorf("%w: its preprocessing: %w", ErrMalformed, err)
-	}
 	if len(m.inputs) == 1 && len(m.inputs[0].Shape) > 0 {
 		for _, d := range m.inputs[0].Shape[1:] {
 			c.shape = append(c.shape, d.Size)
 		}
 	}
-	if len(c.shape) == 0 || len(c.shape) != exampleRank[c.spec.Kind] || slices.Min(c.shape) < 1 ||
-		len(c.spec.Channels) > 0 && len(c.spec.Channels) != c.shape[0] {
-		return fmt.Errorf("%w: its inputs %v do not suit its preprocessing for %s data", ErrMalformed, m.inputs, c.spec.Kind)
+	if c.spec, err = preprocess.ParseSpec(card.Preprocessing, c.shape); err != nil {
+		return fmt.Errorf("%w: %w", ErrMalformed, err)
 	}
 	return nil
 }
@@ -124,7 +113,7 @@ func (m *Model) classify(ctx context.Context, c *classifier, x []float32) (Predi
 	if err != nil {
 		return Prediction{}, err
 	}
-	p := Prediction{Labels: slices.Clone(c.labels), Probabilities: out["probabilities"].Float32s()}
+	p := Prediction{Labels: slices.Clone(c.labels), Probabilities: out[modelcard.Probabilities].Float32s()}
 	if len(p.Probabilities) != len(p.Labels) {
 		return Prediction{}, fmt.Errorf("%w: it has %d labels and %d probabilities", ErrMalformed, len(p.Labels), len(p.Probabilities))
 	}
@@ -133,11 +122,8 @@ func (m *Model) classify(ctx context.Context, c *classifier, x []float32) (Predi
 		return Prediction{}, fmt.Errorf("%w: %w", ErrInput, errNoAnswer)
 	}
 	p.Class = slices.Index(p.Probabilities, best)
-	p.Label, p.Input = p.Labels[p.Class], NewTensor(x, c.shape...)
-	for _, channel := range c.spec.Channels {
-		p.Channels = append(p.Channels, channel.Name)
-	}
-	if maps := out["attention"].t; len(maps.Shape) > 0 && maps.Shape[0] == 1 {
+	p.Label, p.Input, p.Channels = p.Labels[p.Class], NewTensor(x, c.shape...), c.spec.ChannelNames()
+	if maps := out[modelcard.Attention].t; len(maps.Shape) > 0 && maps.Shape[0] == 1 {
 		p.Evidence = Tensor{maps.Reshape(maps.Shape[1:]...)}
 	}
 	return p, nil

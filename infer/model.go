@@ -69,15 +69,11 @@ func (m *Model) order(inputs map[string]Tensor, list []tensor.Tensor) error {
 }
 
 func (m *Model) wrongNames(inputs map[string]Tensor) error {
-	var given, wanted []string
-	for name := range inputs {
-		given = append(given, name)
-	}
-	slices.Sort(given)
+	var wanted []string
 	for _, info := range m.inputs {
 		wanted = append(wanted, info.Name)
 	}
-	return fmt.Errorf("%w: the model takes %q, and was given %q", ErrInput, wanted, given)
+	return fmt.Errorf("%w: the model takes %q, and was given %q", ErrInput, wanted, slices.Sorted(maps.Keys(inputs)))
 }
 
 func (info TensorInfo) check(x tensor.Tensor) error {

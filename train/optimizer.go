@@ -74,7 +74,7 @@ func (o *Optimizer) adam(rate float64) torch.Adam {
 func (o *Optimizer) state() runfolder.Tensors {
 	state := runfolder.Tensors{"steps": {Shape: []int{1}, Data: []float32{float32(o.steps)}}}
 	for i, moment := range o.moments {
-		state[momentName(i)] = runfolder.Tensor{Shape: moment.Shape(), Data: moment.Floats()}
+		state[momentName(i)] = moment.Stored()
 	}
 	return state
 }

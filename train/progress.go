@@ -11,6 +11,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/moot/moot/internal/metrics"
 )
 
 // How often progress is shown on a terminal, and in a log.
@@ -86,17 +88,14 @@ func timeLeft(l *Loop) time.Duration {
 }
 
 // describe lists metrics for a person: the loss, then the rest by name.
-func describe(metrics Metrics) string {
+func describe(values Metrics) string {
 	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(metrics)) {
-		switch value := metrics[name]; {
-		case name == Loss:
-			parts = slices.Insert(parts, 0, fmt.Sprintf("%s %.4f", name, value))
-		case strings.HasSuffix(name, "accuracy"):
-			parts = append(parts, fmt.Sprintf("%s %.2f%%", name, 100*value))
-		default:
-			parts = append(parts, fmt.Sprintf("%s %.4f", name, value))
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		at := len(parts)
+		if name == Loss {
+			at = 0
 		}
+		parts = slices.Insert(parts, at, name+" "+metrics.Format(name, values[name]))
 	}
 	return strings.Join(parts, "  ")
 }

@@ -53,24 +53,25 @@ func (m measurer) maps(s *study) error {
 		rs = append(rs, s.table1.where(fashion.set, method.set)...)
 	}
 	return m.recordEach(rs, mapsEnding, func(r *run, model []byte) (any, error) {
-		report, err := evaluate.Evidence(m.ctx, model, nil, r.Cell["data"], mapExamples)
+		net, err := evaluate.ParseNet(model)
+		if err != nil {
+			return nil, err
+		}
+		data := evaluate.Data{Source: r.Cell["data"], Limit: mapExamples}
+		test, err := dataset.OpenTest(m.ctx, data.Source, net.Model)
+		if err != nil {
+			return nil, err
+		}
+		report, err := net.Evidence(m.ctx, test, data, nil)
 		if err != nil {
 			return nil, err
 		}
 		result := &mapsResult{Roughness: report.Maps.Roughness, Deletion: report.Maps.Deletion.Area, Insertion: report.Maps.Insertion.Area}
-		return result, m.addMapValues(result, r, model)
+		return result, m.addMapValues(result, r, net.Maps, test)
 	})
 }
 
-func (m measurer) addMapValues(result *mapsResult, r *run, model []byte) error {
-	net, wanted, err := evaluate.ParseNet(model)
-	if err != nil {
-		return err
-	}
-	test, err := dataset.OpenTest(m.ctx, r.Cell["data"], wanted)
-	if err != nil {
-		return err
-	}
+func (m measurer) addMapValues(result *mapsResult, r *run, net evidence.Net, test *dataset.Set) error {
 	some := test.Sample(mapExamples, 0)
 	for i := range some.Len() {
 		e, err := net.Explain(m.ctx, some.Range(nil, i, i+1))

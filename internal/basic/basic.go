@@ -51,12 +51,10 @@ type lowering struct {
 	constants map[string]*onnx.Tensor
 }
 
-// refusal unwinds from a rule to Lower, so that rules need no error plumbing.
-type refusal string
-
+// require unwinds from a rule to Lower, so that rules need no error plumbing.
 func require(ok bool, format string, args ...any) {
 	if !ok {
-		panic(refusal(fmt.Sprintf(format, args...)))
+		panic(fmt.Sprintf(format, args...))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/moot/moot/internal/onnx/build"
+	"github.com/moot/moot/internal/sizes"
 )
 
 // planar turns per-side settings for one side or two into height and width: a series is one row.
@@ -66,7 +67,7 @@ func (l *lowering) convolve(x value, in []int, w array, bias []float32, strides 
 	}
 	name := l.graph.Op("Conv", build.Attrs{"kernel_shape": grown.dims[2:], "strides": strides, "pads": []int{pad, pad, pad, pad}}, inputs...)
 	out := []int{w.dims[0], (in[1]+2*pad-grown.dims[2])/strides[0] + 1, (in[2]+2*pad-grown.dims[3])/strides[1] + 1}
-	return value{name, []int{size(x.shape) / size(in) * out[0], out[1], out[2]}, out}
+	return value{name, []int{sizes.Product(x.shape) / sizes.Product(in) * out[0], out[1], out[2]}, out}
 }
 
 var unitStrides = []int{1, 1}
@@ -76,7 +77,7 @@ func (l *lowering) convTranspose(n *node) value {
 	only(n, "output_padding", make([]int64, len(x.shape)-1))
 	strides, pads := window(n, len(x.shape)-1)
 	in, inputs, outputs, kernel := image(x.shape), w.dims[0], w.dims[1], w.dims[2:]
-	taps := size(kernel)
+	taps := sizes.Product(kernel)
 
 	if slices.Equal(strides, unitStrides) { // a padded convolution with the kernel reversed
 		flipped := filled(0, outputs, inputs, kernel[0], kernel[1])
@@ -123,7 +124,7 @@ func (l *lowering) batchNorm(n *node) value {
 	x := l.value(n, 0)
 	only(n, "training_mode", int64(0))
 	attribute(n, "momentum", float32(0)) // for training only
-	stored := []int{x.shape[0], 1, size(x.shape[1:])}
+	stored := []int{x.shape[0], 1, sizes.Product(x.shape[1:])}
 	if len(x.shape) == 3 {
 		stored = x.shape
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/moot/moot/internal/onnx/build"
+	"github.com/moot/moot/internal/sizes"
 )
 
 func (l *lowering) unary(n *node) value {
@@ -50,7 +51,7 @@ func (l *lowering) mean(n *node) value {
 	require(len(axes) == 1, "it does not name one axis")
 	along := axis(axes[0], x)
 	length := x.shape[along]
-	y := l.convolve(x, []int{1, length, size(x.shape[along+1:])}, filled(1/float32(length), 1, 1, length, 1), nil, unitStrides, [4]int{})
+	y := l.convolve(x, []int{1, length, sizes.Product(x.shape[along+1:])}, filled(1/float32(length), 1, 1, length, 1), nil, unitStrides, [4]int{})
 	kept := slices.Repeat([]int{1}, int(attribute(n, "keepdims", int64(1))))
 	return y.view(slices.Concat(x.shape[:along], kept, x.shape[along+1:])...)
 }
@@ -66,7 +67,7 @@ func (l *lowering) binary(n *node) value {
 	require(len(a.shape) == len(b.shape), "its operands differ in rank")
 	a, b = l.stretch(a, b.shape), l.stretch(b, a.shape)
 	// Gorgonia writes the result over the first operand, even if that is an output, so it gets a copy.
-	flat := size(a.shape)
+	flat := sizes.Product(a.shape)
 	copied := l.withConstant("Mul", b, filled(1, 1))
 	return value{l.graph.Op(n.Op, nil, l.as(copied, flat), l.as(a, flat)), a.shape, []int{flat}}
 }
@@ -77,7 +78,7 @@ func (l *lowering) stretch(x value, shape []int) value {
 		if x.shape[along] == 1 && length > 1 {
 			wide := slices.Clone(x.shape)
 			wide[along] = length
-			x = l.convolve(x, []int{1, 1, size(x.shape[along:])}, filled(1, length, 1, 1, 1), nil, unitStrides, [4]int{}).view(wide...)
+			x = l.convolve(x, []int{1, 1, sizes.Product(x.shape[along:])}, filled(1, length, 1, 1, 1), nil, unitStrides, [4]int{}).view(wide...)
 		}
 	}
 	return x
@@ -90,6 +91,6 @@ func (l *lowering) withConstant(op string, x value, c array) value {
 	}
 	require(len(c.dims) <= len(x.shape), "its constant spans the batch")
 	trailing := x.shape[len(x.shape)-max(len(c.dims), 1):]
-	row := array{c.broadcast(trailing...).data, []int{1, size(trailing)}}
-	return value{l.graph.Op(op, nil, l.as(x, size(trailing)), l.add(row)), x.shape, row.dims[1:]}
+	row := array{c.broadcast(trailing...).data, []int{1, sizes.Product(trailing)}}
+	return value{l.graph.Op(op, nil, l.as(x, sizes.Product(trailing)), l.add(row)), x.shape, row.dims[1:]}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/moot/moot/internal/onnx/build"
+	"github.com/moot/moot/internal/sizes"
 )
 
 func (l *lowering) reshape(n *node) value {
@@ -17,7 +18,7 @@ func (l *lowering) reshape(n *node) value {
 		}
 	}
 	if open := slices.Index(shape, -1); open >= 0 {
-		shape[open] = size(x.shape) / -size(shape)
+		shape[open] = sizes.Product(x.shape) / -sizes.Product(shape)
 	}
 	return x.view(shape...)
 }
@@ -25,7 +26,7 @@ func (l *lowering) reshape(n *node) value {
 func (l *lowering) flatten(n *node) value {
 	only(n, "axis", int64(1))
 	x := l.value(n, 0)
-	return x.view(size(x.shape))
+	return x.view(sizes.Product(x.shape))
 }
 
 // concat joins matrices, since Gorgonia mishandles axes of length 1.
@@ -41,9 +42,9 @@ func (l *lowering) concat(n *node) value {
 	for i := range n.Inputs {
 		x := l.value(n, i)
 		shape[along] += x.shape[along]
-		inputs = append(inputs, l.graph.Op("Identity", nil, l.as(x, size(x.shape[along:])))) // onnx-go drops a repeated input
+		inputs = append(inputs, l.graph.Op("Identity", nil, l.as(x, sizes.Product(x.shape[along:])))) // onnx-go drops a repeated input
 	}
-	return value{l.graph.Op(n.Op, build.Attrs{"axis": 1}, inputs...), shape, []int{size(shape[along:])}}
+	return value{l.graph.Op(n.Op, build.Attrs{"axis": 1}, inputs...), shape, []int{sizes.Product(shape[along:])}}
 }
 
 func (l *lowering) pad(n *node) value {

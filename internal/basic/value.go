@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/moot/moot/internal/onnx"
+	"github.com/moot/moot/internal/sizes"
 )
 
 // value is a batch of examples in the new graph. Reshaping is put off until an
@@ -14,17 +15,9 @@ type value struct {
 	stored []int // the new graph holds it as [whatever is left, stored...]
 }
 
-func size(shape []int) int {
-	n := 1
-	for _, d := range shape {
-		n *= d
-	}
-	return n
-}
-
 // view gives v another shape of the same size.
 func (v value) view(shape ...int) value {
-	require(size(shape) == size(v.shape), "cannot reshape %v to %v", v.shape, shape)
+	require(sizes.Product(shape) == sizes.Product(v.shape), "cannot reshape %v to %v", v.shape, shape)
 	v.shape = shape
 	return v
 }
@@ -36,11 +29,11 @@ func (l *lowering) as(v value, dims ...int) string {
 		name = l.graph.Op("Reshape", nil, name, l.graph.Ints(append([]int{first}, rest...)...))
 	}
 	have := v.stored
-	if size(dims) != size(have) { // Gorgonia infers a -1 correctly only between equal ranks
+	if sizes.Product(dims) != sizes.Product(have) { // Gorgonia infers a -1 correctly only between equal ranks
 		if len(have) > 1 {
-			reshape(0, size(have))
+			reshape(0, sizes.Product(have))
 		}
-		have = []int{size(dims)}
+		have = []int{sizes.Product(dims)}
 		reshape(-1, have...)
 	}
 	if !slices.Equal(have, dims) {
@@ -56,7 +49,7 @@ type array struct {
 }
 
 func filled(v float32, dims ...int) array {
-	return array{slices.Repeat([]float32{v}, size(dims)), dims}
+	return array{slices.Repeat([]float32{v}, sizes.Product(dims)), dims}
 }
 
 func (a array) tensor() *onnx.Tensor { return onnx.NewTensor("", a.data, a.dims...) }

@@ -7,16 +7,21 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/moot/moot/infer"
 	"github.com/moot/moot/internal/cli/exit"
 	"github.com/moot/moot/internal/evaluate"
-	"github.com/moot/moot/internal/table"
+	"github.com/moot/moot/modelzoo/dataset"
 )
 
+// evaluation is what the flags of moot eval ask for.
+type evaluation struct {
+	data                 evaluate.Data
+	engine, referee      string
+	asJSON, withEvidence bool
+}
+
 func evalCommand() *cobra.Command {
-	var data, engine, classifier string
-	var limit int
-	var tableFormat func() (table.Format, error)
-	var asJSON, withEvidence bool
+	var e evaluation
 	command := &cobra.Command{
 		Use:   "eval MODEL --data NAME|PATH",
 		Short: "Score a model on test data",
@@ -24,76 +29,106 @@ func evalCommand() *cobra.Command {
   moot eval zoo:fashion-mnist --data fashion-mnist --evidence
   moot eval zoo:generator-gaussian --data gaussian --json`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(c *cobra.Command, args []string) error {
-			if evaluate.Engines[engine] == nil {
-				return exit.Usagef("--engine is native, onnx-go or gorgonia, not %q", engine)
-			}
-			if limit < 0 {
-				return exit.Usagef("--limit is a number of examples, not %d", limit)
-			}
-			if classifier != "" && !withEvidence {
-				return exit.Usagef("--classifier applies only with --evidence")
-			}
-			format, err := tableFormat()
-			if err != nil {
-				return err
-			}
-			model, err := loadModel(args[0])
-			if err != nil {
-				return err
-			}
-			file, err := readModel(args[0])
-			if err != nil {
-				return err
-			}
-			runner, err := evaluate.Engines[engine](model, file)
-			if err != nil {
-				return err
-			}
-			result, err := evaluate.Score(c.Context(), model, runner, evaluate.Data{Source: data, Limit: limit, Format: format})
-			if err != nil {
-				return err
-			}
-			if scores, ok := result.(evaluate.ClassifierResult); ok {
-				for _, note := range scores.Notes {
-					c.PrintErrf("%s: %s\n", data, note)
-				}
-			}
-			if withEvidence {
-				if result, err = addEvidence(c.Context(), result, file, classifier, data, limit); err != nil {
-					return err
-				}
-			}
-			if asJSON {
-				return json.NewEncoder(c.OutOrStdout()).Encode(result)
-			}
-			_, err = fmt.Fprint(c.OutOrStdout(), result)
-			return err
-		},
 	}
-	command.Flags().StringVar(&data, "data", "", "a data set's name or path; for a generator, gaussian or line")
-	command.Flags().StringVar(&engine, "engine", "native", "native, onnx-go (the same engine, loaded through onnx-go) or gorgonia")
-	command.Flags().IntVar(&limit, "limit", 0, "score a fixed sample of this many examples or tasks")
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON, with \"accuracy\" from 0 to 1")
-	command.Flags().BoolVar(&withEvidence, "evidence", false, "also test an advocacy net's maps by deletion, insertion and randomised weights")
-	command.Flags().StringVar(&classifier, "classifier", "", "another `MODEL` to judge the maps (default: a small one, trained on the spot)")
-	tableFormat = tableFlags(command)
+	flags := command.Flags()
+	flags.StringVar(&e.data.Source, "data", "", "a data set's name or path; for a generator, gaussian or line")
+	flags.StringVar(&e.engine, "engine", "native", "native, onnx-go (the same engine, loaded through onnx-go) or gorgonia")
+	flags.IntVar(&e.data.Limit, "limit", 0, "score a fixed sample of this many examples or tasks")
+	flags.BoolVar(&e.asJSON, "json", false, "print JSON, with \"accuracy\" from 0 to 1")
+	flags.BoolVar(&e.withEvidence, "evidence", false, "also test an advocacy net's maps by deletion, insertion and randomised weights")
+	flags.StringVar(&e.referee, "classifier", "", "another `MODEL` to judge the maps (default: a small one, trained on the spot)")
+	tableFormat := tableFlags(command)
 	cobra.CheckErr(command.MarkFlagRequired("data"))
+	command.RunE = func(c *cobra.Command, args []string) (err error) {
+		if e.data.Format, err = tableFormat(); err != nil {
+			return err
+		}
+		if err := e.check(); err != nil {
+			return err
+		}
+		return e.run(c, args[0])
+	}
 	return command
 }
 
-func addEvidence(ctx context.Context, result evaluate.Result, file []byte, classifier, data string, limit int) (_ evaluate.Result, err error) {
-	var referee []byte
-	if classifier != "" {
-		if referee, err = readModel(classifier); err != nil {
-			return nil, err
+func (e evaluation) check() error {
+	switch {
+	case evaluate.Engines[e.engine] == nil:
+		return exit.Usagef("--engine is native, onnx-go or gorgonia, not %q", e.engine)
+	case e.data.Limit < 0:
+		return exit.Usagef("--limit is a number of examples, not %d", e.data.Limit)
+	case e.referee != "" && !e.withEvidence:
+		return exit.Usagef("--classifier applies only with --evidence")
+	}
+	return nil
+}
+
+func (e evaluation) run(c *cobra.Command, name string) error {
+	score := e.score
+	if e.withEvidence {
+		score = e.scoreWithEvidence
+	}
+	result, err := score(c.Context(), name)
+	if err != nil {
+		return err
+	}
+	if scores, ok := result.(evaluate.ClassifierResult); ok {
+		for _, note := range scores.Notes {
+			c.PrintErrf("%s: %s\n", e.data.Source, note)
 		}
 	}
-	report, err := evaluate.Evidence(ctx, file, referee, data, limit)
+	if e.asJSON {
+		return json.NewEncoder(c.OutOrStdout()).Encode(result)
+	}
+	_, err = fmt.Fprint(c.OutOrStdout(), result)
+	return err
+}
+
+func (e evaluation) score(ctx context.Context, name string) (evaluate.Result, error) {
+	if e.engine == "native" { // the others need the file's bytes
+		model, err := loadModel(name)
+		if err != nil {
+			return nil, err
+		}
+		return evaluate.Score(ctx, model, model, e.data)
+	}
+	file, err := readModel(name)
 	if err != nil {
 		return nil, err
 	}
-	scores := result.(evaluate.ClassifierResult) // Evidence refuses every other kind
-	scores.Evidence = report
-	return scores, nil
+	model, err := infer.Parse(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	runner, err := evaluate.Engines[e.engine](model, file)
+	if err != nil {
+		return nil, err
+	}
+	return evaluate.Score(ctx, model, runner, e.data)
+}
+
+func (e evaluation) scoreWithEvidence(ctx context.Context, name string) (evaluate.Result, error) {
+	net, file, err := loadNet(name)
+	if err != nil {
+		return nil, err
+	}
+	if net.Runner, err = evaluate.Engines[e.engine](net.Maps.Model, file); err != nil {
+		return nil, err
+	}
+	var referee []byte
+	if e.referee != "" {
+		if referee, err = readModel(e.referee); err != nil {
+			return nil, err
+		}
+	}
+	test, err := dataset.OpenTest(ctx, e.data.Source, net.Model)
+	if err != nil {
+		return nil, err
+	}
+	result, err := net.Score(ctx, test.Sample(e.data.Limit, 0))
+	if err != nil {
+		return nil, err
+	}
+	result.Evidence, err = net.Evidence(ctx, test, e.data, referee)
+	return result, err
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moot/moot/internal/cli/exit"
-	"github.com/moot/moot/internal/evaluate"
-	"github.com/moot/moot/internal/evidence"
 	"github.com/moot/moot/internal/evidence/tile"
 	"github.com/moot/moot/internal/files"
 	"github.com/moot/moot/modelzoo/dataset"
@@ -39,18 +37,11 @@ from the most probable class down. The probabilities are printed in that order t
 }
 
 func explainExample(c *cobra.Command, model, input string, example int, output string) error {
-	file, err := readModel(model)
+	net, _, err := loadNet(model)
 	if err != nil {
 		return err
 	}
-	net, wanted, err := evaluate.ParseNet(file)
-	if err == nil && !net.HasMaps() {
-		err = evidence.ErrNoMaps
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", model, err)
-	}
-	set, err := dataset.OpenInputs(c.Context(), []string{input}, wanted)
+	set, err := dataset.OpenInputs(c.Context(), []string{input}, net.Model)
 	if err != nil {
 		return err
 	}
@@ -60,19 +51,19 @@ func explainExample(c *cobra.Command, model, input string, example int, output s
 	if set.Len() > 1 {
 		c.PrintErrf("drawing example %d of %d, %s; --example chooses another\n", example, set.Len(), set.Name(example-1))
 	}
-	e, err := net.Explain(c.Context(), set.Range(nil, example-1, example))
+	e, err := net.Maps.Explain(c.Context(), set.Range(nil, example-1, example))
 	if err != nil {
 		return err
 	}
 	var picture bytes.Buffer
-	if err := png.Encode(&picture, tile.Sheet(e, wanted.Classes, wanted.Preprocessing.ChannelNames())); err != nil {
+	if err := png.Encode(&picture, tile.Sheet(e, net.Classes, net.Preprocessing.ChannelNames())); err != nil {
 		return err
 	}
 	if err := files.Write(output, picture.Bytes()); err != nil {
 		return err
 	}
 	for _, class := range e.Ranked() {
-		fmt.Fprintf(c.OutOrStdout(), "%5.1f%%  %s\n", 100*e.Probabilities[class], wanted.Classes[class])
+		fmt.Fprintf(c.OutOrStdout(), "%5.1f%%  %s\n", 100*e.Probabilities[class], printable(net.Classes[class]))
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -30,6 +29,12 @@ func inspectCommand() *cobra.Command {
   moot inspect models/advocacy.onnx --profile --dim batch=64`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
+			switch {
+			case !profile && slices.ContainsFunc([]string{"input", "dim", "runs"}, c.Flags().Changed):
+				return exit.Usagef("--input, --dim and --runs apply only with --profile")
+			case runs < 1 || slices.ContainsFunc(slices.Collect(maps.Values(sizes)), func(size int) bool { return size < 1 }):
+				return exit.Usagef("--runs and the sizes of --dim are at least 1")
+			}
 			model, err := loadModel(args[0], infer.WithThreads(int(threads)))
 			if err != nil {
 				return err
@@ -46,7 +51,7 @@ func inspectCommand() *cobra.Command {
 			if err := addZeros(inputs, model, sizes); err != nil {
 				return err
 			}
-			p, err := model.Profile(c.Context(), inputs, max(runs, 1))
+			p, err := model.Profile(c.Context(), inputs, runs)
 			if err != nil {
 				return fmt.Errorf("%w (--dim and --input choose the inputs)", err)
 			}
@@ -60,14 +65,6 @@ func inspectCommand() *cobra.Command {
 	command.Flags().IntVar(&runs, "runs", 100, "the number of runs to profile")
 	threadsFlag(command, &threads)
 	return command
-}
-
-// printable keeps a file's text from driving the terminal.
-func printable(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return strconv.Quote(text)
-	}
-	return text
 }
 
 func describe(w io.Writer, model *infer.Model) {
@@ -104,7 +101,7 @@ func addZeros(inputs map[string]infer.Tensor, model *infer.Model, sizes map[stri
 		for _, d := range info.Shape {
 			size := d.Size
 			if size < 0 {
-				size = max(cmp.Or(sizes[d.Name], 1), 0)
+				size = cmp.Or(sizes[d.Name], 1)
 			}
 			delete(unused, d.Name)
 			shape, bytes = append(shape, size), bytes*float64(size)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/moot/moot/internal/cli/exit"
@@ -45,4 +46,12 @@ func checkNotInput(output string, inputs ...string) error {
 		}
 	}
 	return nil
+}
+
+// printable keeps a file's text from driving the terminal.
+func printable(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
 }

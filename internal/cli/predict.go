@@ -2,10 +2,9 @@ package cli
 
 import (
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
-	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -43,11 +42,14 @@ A table's columns are matched by name; its label and any others are ignored.`,
 		if err != nil {
 			return err
 		}
-		p, err := newPredictor(c, model)
+		p := &predictor{command: c}
+		if p.classifier, err = evaluate.NewClassifier(model); errors.Is(err, modelcard.ErrAbsent) {
+			err = fmt.Errorf("%w; `moot run` runs any ONNX model", err)
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
-		if p.wants.Preprocessing.Kind == preprocess.Table {
+		if p.classifier.Preprocessing.Kind == preprocess.Table {
 			err = p.predictTables(args[1:], format)
 		} else {
 			err = p.predictFiles(args[1:])
@@ -65,43 +67,30 @@ A table's columns are matched by name; its label and any others are ignored.`,
 // leaves no output that looks complete.
 type predictor struct {
 	command       *cobra.Command
-	model         *infer.Model
-	wants         dataset.Model
+	classifier    evaluate.Classifier
 	inputs        []string
 	probabilities []float32
 }
 
-func newPredictor(command *cobra.Command, model *infer.Model) (*predictor, error) {
-	card, err := modelcard.Read(model.Metadata())
-	if err != nil {
-		return nil, fmt.Errorf("%w; `moot run` runs any ONNX model", err)
-	}
-	if len(card.Labels) == 0 || card.Preprocessing == nil {
-		return nil, fmt.Errorf("a %s model is not a classifier", card.Kind)
-	}
-	wants, err := evaluate.Expectations(model, card)
-	return &predictor{command: command, model: model, wants: wants}, err
-}
-
 func (p *predictor) predictFiles(paths []string) error {
-	set, err := dataset.OpenInputs(p.command.Context(), paths, p.wants)
+	set, err := dataset.OpenInputs(p.command.Context(), paths, p.classifier.Model)
 	if err != nil {
 		return err
 	}
 	for i := range set.Len() {
 		p.inputs = append(p.inputs, set.Name(i))
 	}
-	p.probabilities, err = evaluate.Probabilities(p.command.Context(), p.model, set, p.wants.Shape)
+	p.probabilities, err = p.classifier.Probabilities(p.command.Context(), set)
 	return err
 }
 
 func (p *predictor) predictTables(paths []string, format table.Format) error {
 	for _, path := range paths {
-		rows, err := table.ReadFor(p.wants.Preprocessing, path, format)
+		rows, err := table.ReadFor(p.classifier.Preprocessing, path, format)
 		if err != nil {
 			return err
 		}
-		probabilities, err := evaluate.RowProbabilities(p.command.Context(), p.model, rows)
+		probabilities, err := p.classifier.RowProbabilities(p.command.Context(), rows)
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
@@ -121,22 +110,16 @@ func (p *predictor) predictTables(paths []string, format table.Format) error {
 }
 
 func (p *predictor) write(w io.Writer) error {
-	classes := len(p.wants.Classes)
-	if len(p.probabilities) != len(p.inputs)*classes {
-		return fmt.Errorf("the model does not give probabilities for its %d labels", classes)
-	}
-	if at := slices.IndexFunc(p.probabilities, func(p float32) bool { return math.IsNaN(float64(p)) }); at >= 0 {
-		return fmt.Errorf("input %s: the probabilities are not numbers; its values may be far too large", p.inputs[at/classes])
-	}
+	classes := len(p.classifier.Classes)
 	out := csv.NewWriter(w)
 	record := []string{"input", "label"}
-	for _, label := range p.wants.Classes {
+	for _, label := range p.classifier.Classes {
 		record = append(record, "p_"+label)
 	}
 	_ = out.Write(record) // Error, below, reports a failed write
 	for i, input := range p.inputs {
 		probabilities := p.probabilities[i*classes:][:classes]
-		record = append(record[:0], inert(input), inert(p.wants.Classes[metrics.Predicted(probabilities)]))
+		record = append(record[:0], inert(input), inert(p.classifier.Classes[metrics.Predicted(probabilities)]))
 		for _, probability := range probabilities {
 			record = append(record, strconv.FormatFloat(float64(probability), 'g', -1, 32))
 		}

@@ -107,7 +107,7 @@ func compare(ctx context.Context, log io.Writer, peer string, runner Runner, inp
 }
 
 func compareScores(ctx context.Context, log io.Writer, run *runfolder.Run, model *infer.Model) error {
-	result, err := Score(ctx, model, model, Data{Source: run.Data.Source(), Limit: run.Data.TestExamples})
+	result, err := ScoreRun(ctx, run, model)
 	if err != nil {
 		return err
 	}

@@ -18,71 +18,71 @@ import (
 // evidenceExamples gives the areas a standard error of about 0.01, in seconds.
 const evidenceExamples = 500
 
-// ParseNet loads an exported advocacy net, and says what it expects of its data.
-func ParseNet(file []byte) (evidence.Net, dataset.Model, error) {
+// A Net is an exported advocacy net.
+type Net struct {
+	Classifier
+	Maps evidence.Net
+	file []byte
+}
+
+// ParseNet loads an advocacy net, and refuses any other model.
+func ParseNet(file []byte) (Net, error) {
 	model, err := infer.Parse(file)
 	if err != nil {
-		return evidence.Net{}, dataset.Model{}, err
+		return Net{}, err
 	}
 	card, err := modelcard.Read(model.Metadata())
 	if err == nil && card.Kind != modelcard.Advocacy {
 		err = fmt.Errorf("this takes an advocacy net, and the model is of the kind %q", card.Kind)
 	}
 	if err != nil {
-		return evidence.Net{}, dataset.Model{}, err
+		return Net{}, err
 	}
-	wanted, err := Expectations(model, card)
-	return evidence.Net{Model: model, Shape: wanted.Shape, Classes: len(wanted.Classes)}, wanted, err
+	c, err := NewClassifier(model)
+	return Net{c, evidence.Net{Model: model, Shape: c.Shape, Classes: len(c.Classes)}, file}, err
 }
 
-// Evidence measures the maps of the advocacy net in file on a fixed sample of a data
-// set's test examples: limit of them, or 500 if that is 0. The referee is the
-// model in refereeFile or, if that is nil, one trained on the set's training examples.
-func Evidence(ctx context.Context, file, refereeFile []byte, source string, limit int) (*evidence.Report, error) {
-	net, wanted, err := ParseNet(file)
-	switch {
-	case err != nil:
-		return nil, err
-	case !net.HasMaps():
-		return nil, evidence.ErrNoMaps
-	case bytes.Equal(file, refereeFile):
-		return nil, errors.New("a model cannot judge its own maps: name a separately trained classifier")
-	}
-	test, err := dataset.OpenTest(ctx, source, wanted)
-	if err != nil {
-		return nil, err
-	}
+// Evidence measures the net's maps on a fixed sample of test, which is data.Source's test set:
+// data.Limit examples, or 500 if that is 0. The referee is the model in refereeFile or, if
+// that is nil, one trained on the source's training examples.
+func (n Net) Evidence(ctx context.Context, test *dataset.Set, data Data, refereeFile []byte) (*evidence.Report, error) {
 	var referee evidence.Classifier
-	if refereeFile != nil {
-		referee, err = parseReferee(refereeFile, wanted)
-	} else {
-		referee, err = trainReferee(ctx, source, wanted)
+	var err error
+	switch {
+	case !n.Maps.HasMaps():
+		return nil, evidence.ErrNoMaps
+	case bytes.Equal(n.file, refereeFile):
+		return nil, errors.New("a model cannot judge its own maps: name a separately trained classifier")
+	case refereeFile != nil:
+		referee, err = n.parseReferee(refereeFile)
+	default:
+		referee, err = n.trainReferee(ctx, data.Source)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the classifier that judges the maps: %w", err)
 	}
-	return evidence.Measure(ctx, net, file, referee, test.Sample(cmp.Or(limit, evidenceExamples), 0))
+	return evidence.Measure(ctx, n.Maps, n.file, referee, test.Sample(cmp.Or(data.Limit, evidenceExamples), 0))
 }
 
-func parseReferee(file []byte, wanted dataset.Model) (evidence.Classifier, error) {
-	net, own, err := ParseNet(file)
+func (n Net) parseReferee(file []byte) (evidence.Classifier, error) {
+	referee, err := ParseNet(file)
 	switch {
 	case err != nil:
 		return nil, err
-	case !slices.Equal(own.Classes, wanted.Classes):
-		return nil, fmt.Errorf("its classes are %q, not %q", own.Classes, wanted.Classes)
-	case !slices.Equal(own.Shape, wanted.Shape):
-		return nil, fmt.Errorf("it takes examples of shape %v, not %v", own.Shape, wanted.Shape)
-	case !reflect.DeepEqual(own.Preprocessing.Channels, wanted.Preprocessing.Channels):
+	case !slices.Equal(referee.Classes, n.Classes):
+		return nil, fmt.Errorf("its classes are %q, not %q", referee.Classes, n.Classes)
+	case !slices.Equal(referee.Shape, n.Shape):
+		return nil, fmt.Errorf("it takes examples of shape %v, not %v", referee.Shape, n.Shape)
+	case !reflect.DeepEqual(referee.Preprocessing.Channels, n.Preprocessing.Channels):
 		return nil, errors.New("it normalises series differently; train both on the same data")
 	}
-	return net.Classify, nil
+	return referee.Maps.Classify, nil
 }
 
-func trainReferee(ctx context.Context, source string, wanted dataset.Model) (evidence.Classifier, error) {
-	train, err := dataset.OpenTrain(ctx, source, wanted)
+func (n Net) trainReferee(ctx context.Context, source string) (evidence.Classifier, error) {
+	train, err := dataset.OpenTrain(ctx, source, n.Model)
 	if err != nil {
 		return nil, fmt.Errorf("%w; name a trained one with --classifier", err)
 	}
-	return evidence.TrainReferee(ctx, train, wanted.Shape, len(wanted.Classes))
+	return evidence.TrainReferee(ctx, train, n.Shape, len(n.Classes))
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/moot/moot/infer"
 	"github.com/moot/moot/internal/metrics"
+	"github.com/moot/moot/internal/modelcard"
+	"github.com/moot/moot/internal/sizes"
 )
 
 // A Shape is that of one example: [channels, height, width] or [channels, steps].
@@ -34,12 +36,7 @@ func (s Shape) Sites() int {
 }
 
 // Size returns the number of values.
-func (s Shape) Size() int {
-	if s.IsImage() {
-		return s[0] * s.Sites()
-	}
-	return s.Sites()
-}
+func (s Shape) Size() int { return sizes.Product(s) }
 
 // bySite averages an example's worth of values over each site.
 func (s Shape) bySite(values []float32) []float64 {
@@ -111,16 +108,16 @@ var ErrNoMaps = errors.New("the model has no advocates, so it has no maps")
 
 // HasMaps reports whether the net has advocates.
 func (n Net) HasMaps() bool {
-	return slices.ContainsFunc(n.Model.Outputs(), func(o infer.TensorInfo) bool { return o.Name == "attention" })
+	return slices.ContainsFunc(n.Model.Outputs(), func(o infer.TensorInfo) bool { return o.Name == modelcard.Attention })
 }
 
 func (n Net) run(ctx context.Context, x []float32) (probabilities, maps []float32, err error) {
 	count := len(x) / n.Shape.Size()
-	out, err := n.Model.Run(ctx, map[string]infer.Tensor{"x": infer.NewTensor(x, append([]int{count}, n.Shape...)...)})
+	out, err := n.Model.Run(ctx, map[string]infer.Tensor{modelcard.Input: infer.NewTensor(x, append([]int{count}, n.Shape...)...)})
 	if err != nil {
 		return nil, nil, err
 	}
-	probabilities, maps = out["probabilities"].Float32s(), out["attention"].Float32s()
+	probabilities, maps = out[modelcard.Probabilities].Float32s(), out[modelcard.Attention].Float32s()
 	if len(probabilities) != count*n.Classes || !slices.Contains([]int{0, len(x), len(x) * n.Classes}, len(maps)) {
 		return nil, nil, fmt.Errorf("the model's outputs do not suit its %d labels", n.Classes)
 	}

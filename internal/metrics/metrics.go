@@ -4,7 +4,11 @@
 // and labels as class indices, one per example.
 package metrics
 
-import "math"
+import (
+	"fmt"
+	"math"
+	"strings"
+)
 
 // Scores holds every measure that applies to a set of predictions.
 type Scores struct {
@@ -37,6 +41,17 @@ func Score(probabilities []float32, labels []int, classes int) Scores {
 		}
 	}
 	return scores
+}
+
+// IsAccuracy reports whether the metric of this name is a share, to be shown as a percentage.
+func IsAccuracy(name string) bool { return strings.HasSuffix(name, "accuracy") }
+
+// Format writes a metric's value for a person.
+func Format(name string, value float64) string {
+	if IsAccuracy(name) {
+		return fmt.Sprintf("%.2f%%", 100*value)
+	}
+	return fmt.Sprintf("%.4f", value)
 }
 
 // Predicted returns the most probable class of one example, the first on a tie.

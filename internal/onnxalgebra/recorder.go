@@ -106,7 +106,10 @@ func (r *Recorder) apply(op algebra.Op, x ...string) string {
 	case algebra.Whiten:
 		return r.whiten(x[0])
 	default:
-		node := singleNodes[op]
+		node, known := singleNodes[op]
+		if !known {
+			panic(fmt.Sprintf("no operator for %v", op))
+		}
 		return r.node(node.op, node.attrs, x...)
 	}
 }

@@ -7,7 +7,11 @@
 // compiler cannot fuse them.
 package preprocess
 
-import "fmt"
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+)
 
 // Kind is the kind of example that a model takes.
 type Kind string
@@ -18,6 +22,9 @@ const (
 	Series Kind = "series" // [channels, steps]
 	Table  Kind = "table"  // one row of cells
 )
+
+// Rank returns the number of axes in one example, or 0 for an unknown kind.
+func (k Kind) Rank() int { return map[Kind]int{Image: 3, Series: 2, Table: 1}[k] }
 
 // Spec is the preprocessing of one model.
 type Spec struct {
@@ -72,4 +79,29 @@ func (s Spec) Check() error {
 		}
 	}
 	return nil
+}
+
+// ParseSpec reads the Spec stored in a model whose examples have the given shape, and checks that it suits them.
+func ParseSpec(stored []byte, shape []int) (Spec, error) {
+	var s Spec
+	err := json.Unmarshal(stored, &s)
+	if err == nil {
+		err = s.Check()
+	}
+	if err != nil {
+		return s, fmt.Errorf("its preprocessing is damaged: %w", err)
+	}
+	if len(shape) == 0 || len(shape) != s.Kind.Rank() || slices.Min(shape) < 1 || len(s.Channels) > 0 && len(s.Channels) != shape[0] {
+		return s, fmt.Errorf("examples of shape %v do not suit its preprocessing for %s data", shape, s.Kind)
+	}
+	return s, nil
+}
+
+// ChannelNames lists the names of a series' channels, in input order.
+func (s Spec) ChannelNames() []string {
+	var names []string
+	for _, channel := range s.Channels {
+		names = append(names, channel.Name)
+	}
+	return names
 }

@@ -37,47 +37,44 @@ func (v verdict) right() bool { return v.truth == v.predicted }
 // addClassifier tests an advocacy net. Data that cannot be read costs the page only
 // these sections; the reason names paths, so it goes to log alone.
 func (p *page) addClassifier(ctx context.Context, file []byte, source string, log io.Writer) error {
-	net, wanted, err := evaluate.ParseNet(file)
+	net, err := evaluate.ParseNet(file)
 	if err != nil {
 		return err
 	}
-	test, err := dataset.OpenTest(ctx, source, wanted)
+	whole, err := dataset.OpenTest(ctx, source, net.Model)
 	if err != nil {
 		fmt.Fprintln(log, err)
 		p.Notes = append(p.Notes, "The test data could not be read, so the results by class and the evidence are missing. If it has moved, name it with --data.")
 		return ctx.Err()
 	}
-	test = test.Sample(p.Run.Data.TestExamples, 0)
-	probabilities, err := evaluate.Probabilities(ctx, net.Model, test, wanted.Shape)
+	test, classes := whole.Sample(p.Run.Data.TestExamples, 0), len(net.Classes)
+	probabilities, err := net.Probabilities(ctx, test)
 	if err != nil {
 		return err
 	}
-	if len(probabilities) != test.Len()*net.Classes {
-		return fmt.Errorf("the run is damaged: its network does not have its %d labels", net.Classes)
-	}
 	var verdicts []verdict
-	for row := range slices.Chunk(probabilities, net.Classes) {
+	for row := range slices.Chunk(probabilities, classes) {
 		predicted := metrics.Predicted(row)
 		verdicts = append(verdicts, verdict{test.Label(len(verdicts)), predicted, float64(row[predicted])})
 	}
 
-	s := &classifierSection{Scores: metrics.Score(probabilities, test.Labels(), net.Classes), Matrix: net.Classes <= widestMatrix}
+	s := &classifierSection{Scores: metrics.Score(probabilities, test.Labels(), classes), Matrix: classes <= widestMatrix}
 	p.Classifier = s
 	if s.Examples != p.Run.Data.TestExamples || math.Abs(s.Accuracy-p.Run.Scores["accuracy"]) > evaluate.ScoreSlack {
 		p.Notes = append(p.Notes, fmt.Sprintf("The test data is not what the run was scored on: its %d examples give %s.", s.Examples, percent(s.Accuracy)))
 	}
-	s.Classes, s.Confusions = classRows(s.Confusion, wanted.Classes), commonestConfusions(s.Confusion, wanted.Classes)
+	s.Classes, s.Confusions = classRows(s.Confusion, net.Classes), commonestConfusions(s.Confusion, net.Classes)
 	if s.Calibration, err = calibrate(verdicts); err != nil {
 		return err
 	}
-	g := gallery{net, wanted, test}
+	g := gallery{net.Maps, net.Model, test}
 	if s.Mistakes, err = g.exhibits(ctx, worstMistakes(verdicts)); err != nil {
 		return err
 	}
-	if s.Successes, err = g.exhibits(ctx, firstSuccesses(verdicts, net.Classes)); err != nil || !net.HasMaps() {
+	if s.Successes, err = g.exhibits(ctx, firstSuccesses(verdicts, classes)); err != nil || !net.Maps.HasMaps() {
 		return err
 	}
-	if s.Evidence, err = evaluate.Evidence(ctx, file, nil, source, 0); err != nil {
+	if s.Evidence, err = net.Evidence(ctx, whole, evaluate.Data{Source: source}, nil); err != nil {
 		fmt.Fprintln(log, err)
 		p.Notes = append(p.Notes, "The maps could not be measured; moot eval --evidence says why.")
 		return ctx.Err()

@@ -13,13 +13,15 @@ import (
 	"html/template"
 	"io"
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/moot/moot/export"
-	"github.com/moot/moot/internal/modelcard"
+	"github.com/moot/moot/internal/metrics"
 	"github.com/moot/moot/internal/runfolder"
+	"github.com/moot/moot/modelzoo/advocacy"
 	"github.com/moot/moot/modelzoo/generator"
 )
 
@@ -79,11 +81,7 @@ func describe(run *runfolder.Run, dir string) (*page, error) {
 	}
 	p := &page{Name: filepath.Base(path), Run: run}
 	for _, name := range slices.Sorted(maps.Keys(run.Scores)) {
-		value := fmt.Sprintf("%.4f", run.Scores[name])
-		if isAccuracy(name) {
-			value = percent(run.Scores[name])
-		}
-		p.Scores = append(p.Scores, entry{title(name), value})
+		p.Scores = append(p.Scores, entry{title(name), metrics.Format(name, run.Scores[name])})
 	}
 	var settings map[string]json.RawMessage
 	if err := json.Unmarshal(run.Settings, &settings); err != nil {
@@ -109,7 +107,7 @@ func (p *page) addResults(ctx context.Context, dir, source string, log io.Writer
 	switch p.Run.Kind {
 	case generator.Family:
 		p.Generator, err = newGeneratorSection(ctx, file, p.Run.Data)
-	case string(modelcard.Advocacy):
+	case advocacy.Kind:
 		err = p.addClassifier(ctx, file, cmp.Or(source, p.Run.Data.Source()), log)
 	}
 	return err
@@ -128,13 +126,14 @@ func (p *page) render() ([]byte, error) {
 	return html.Bytes(), err
 }
 
-func isAccuracy(metric string) bool { return strings.HasSuffix(metric, "accuracy") }
-
 func title(metric string) string { return strings.ReplaceAll(metric, "_", " ") }
 
 // percent shows a share, or a dash for 0 out of 0.
 func percent(share float64) string {
-	return strings.Replace(fmt.Sprintf("%.2f%%", 100*share), "NaN%", "–", 1)
+	if math.IsNaN(share) {
+		return "–"
+	}
+	return metrics.Format("accuracy", share)
 }
 
 func dataURL(mediaType string, file []byte) template.URL {

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/nlpodyssey/safetensors"
+
+	"github.com/moot/moot/internal/sizes"
 )
 
 // Tensor is a row-major float32 array.
@@ -65,10 +67,7 @@ func (v view) Shape() []uint64 {
 }
 
 func (v view) Data() []byte {
-	data := make([]byte, 0, v.DataLen())
-	for _, value := range v.tensor.Data {
-		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(value))
-	}
+	data, _ := binary.Append(nil, binary.LittleEndian, v.tensor.Data) // it fails only for other types
 	return data
 }
 
@@ -76,11 +75,7 @@ func (v view) Data() []byte {
 func (t Tensors) encode(metadata map[string]string) ([]byte, error) {
 	views := make(map[string]view, len(t))
 	for name, tensor := range t {
-		count := 1
-		for _, size := range tensor.Shape {
-			count *= size
-		}
-		if count != len(tensor.Data) {
+		if sizes.Product(tensor.Shape) != len(tensor.Data) {
 			return nil, fmt.Errorf("tensor %s has shape %v but %d values", name, tensor.Shape, len(tensor.Data))
 		}
 		views[name] = view{tensor}
@@ -105,8 +100,8 @@ func decodeTensors(file []byte) (Tensors, map[string]string, error) {
 		for axis, size := range info.Shape {
 			tensor.Shape[axis] = int(size)
 		}
-		for i := range tensor.Data {
-			tensor.Data[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
+		if _, err := binary.Decode(data, binary.LittleEndian, tensor.Data); err != nil {
+			return nil, nil, err
 		}
 		tensors[name] = tensor
 	}

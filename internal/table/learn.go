@@ -135,28 +135,18 @@ func (t *Table) encodeTraining(training *Training, sources []source) error {
 			t.Len(), encoder.Width, tablegen.MaxColumns, maxEncodedCells/1_000_000)
 	}
 	encoded := &training.Encoded
+	quantity := -1
 	for _, column := range training.Spec.Columns {
-		first := len(encoded.Sources)
-		encoded.Names = append(encoded.Names, column.Inputs()...)
-		for i := range column.Inputs() {
-			if column.Type == preprocess.Category {
-				i = 0 // levels share a source; a date's parts are quantities of their own
+		for i, input := range column.Inputs() {
+			// A category's levels share a source; a date's parts are quantities of their own.
+			if i == 0 || column.Type != preprocess.Category {
+				quantity++
 			}
-			encoded.Sources = append(encoded.Sources, first+i)
+			encoded.Names, encoded.Sources = append(encoded.Names, input), append(encoded.Sources, quantity)
 		}
 	}
-	encoded.Sources = renumber(encoded.Sources)
 	matched := &Matched{table: t, encoder: encoder, sources: sources, unrecognised: make([]tally, len(sources))}
 	encoded.Columns = encoder.Width
 	encoded.Cells, err = matched.Range(nil, 0, t.Len())
 	return err
-}
-
-// renumber replaces sorted numbers by their ranks, from 0 without gaps.
-func renumber(numbers []int) []int {
-	ranks := make([]int, len(numbers))
-	for i := 1; i < len(numbers); i++ {
-		ranks[i] = ranks[i-1] + min(numbers[i]-numbers[i-1], 1)
-	}
-	return ranks
 }

@@ -8,6 +8,9 @@ import (
 	"github.com/moot/moot/modelzoo/nn"
 )
 
+// Kind is the kind of a run folder that holds an advocacy net.
+const Kind = "advocacy"
+
 // Limits on a network. They keep a mistyped setting or a damaged run folder
 // from exhausting memory.
 const (

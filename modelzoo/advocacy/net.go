@@ -108,6 +108,9 @@ func (n *Net) AdvocateParams() []nn.Param {
 	return params
 }
 
+// Head is the Judge's last layer, which gives the logits.
+func (n *Net) Head() nn.Linear { return n.judge[len(n.judge)-1].(nn.Linear) }
+
 // MapBiases lists each advocate's last bias, which sets the level of its maps.
 func (n *Net) MapBiases() []nn.Param {
 	return slices.DeleteFunc(n.AdvocateParams(), func(p nn.Param) bool { return !strings.HasSuffix(p.Name, ".out.bias") })

@@ -21,8 +21,7 @@ type Model struct {
 
 // takes checks that the model is for the given kind of example.
 func (m *Model) takes(kind preprocess.Kind) error {
-	rank := map[preprocess.Kind]int{preprocess.Image: 3, preprocess.Series: 2}[kind]
-	if len(m.Shape) != rank || rank == 0 || slices.Min(m.Shape) < 1 {
+	if len(m.Shape) != kind.Rank() || len(m.Shape) == 0 || slices.Min(m.Shape) < 1 {
 		return fmt.Errorf("it holds %s data, but the model takes examples of shape %v", kind, m.Shape)
 	}
 	if kind == preprocess.Image && m.Shape[0] != 1 && m.Shape[0] != 3 {

@@ -1,10 +1,13 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -102,4 +105,29 @@ func shareClasses(folders [3]string) bool {
 		others, _ := subfolders(folder)
 		return folder != folders[trainPart] && slices.ContainsFunc(others, func(name string) bool { return slices.Contains(classes, name) })
 	})
+}
+
+// labelBy makes a class of each name that occurs, and labels every example.
+// The names are by part. Whole numbers are in order of value.
+func (s *source) labelBy(names [3][]string) {
+	classes := map[string]int{}
+	for _, name := range slices.Concat(names[:]...) {
+		classes[name] = 0
+	}
+	s.classes = slices.Sorted(maps.Keys(classes))
+	if allIntegers(s.classes) {
+		slices.SortStableFunc(s.classes, func(a, b string) int {
+			x, _ := strconv.Atoi(a)
+			y, _ := strconv.Atoi(b)
+			return cmp.Compare(x, y)
+		})
+	}
+	for class, name := range s.classes {
+		classes[name] = class
+	}
+	for part, set := range s.parts() {
+		for i, name := range names[part] {
+			(*set).members[i].label = classes[name]
+		}
+	}
 }

@@ -19,10 +19,7 @@ type trace []float32
 func (t trace) expand(dst []float32) { copy(dst, t) }
 
 func (t trace) content() []byte {
-	content := make([]byte, 0, 4*len(t))
-	for _, value := range t {
-		content = binary.LittleEndian.AppendUint32(content, math.Float32bits(value))
-	}
+	content, _ := binary.Append(nil, binary.LittleEndian, []float32(t)) // it fails only for other types
 	return content
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/moot/moot/internal/preprocess"
+	"github.com/moot/moot/internal/sizes"
 )
 
 // example is one image or series in its stored form.
@@ -55,13 +56,7 @@ func (s *Set) Labels() []int {
 // file. It is empty for IDX data.
 func (s *Set) Name(i int) string { return s.members[i].name }
 
-func (s *Set) exampleSize() int {
-	size := 1
-	for _, side := range s.shape {
-		size *= side
-	}
-	return size
-}
+func (s *Set) exampleSize() int { return sizes.Product(s.shape) }
 
 // Batch returns the given examples, normalised, as [len(indices), shape...].
 // It overwrites dst if that has the capacity.

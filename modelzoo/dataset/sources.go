@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -63,58 +61,4 @@ func read(ctx context.Context, nameOrPath string, want request) (*source, error)
 	}
 	defer file.Close()
 	return nil, fmt.Errorf("it is none of these (for a table, see `moot fit`):\n  %s", strings.Join(descriptions, "\n  "))
-}
-
-// visible lists a folder's entries by name, without those that file managers hide.
-func visible(folder string) ([]fs.DirEntry, error) {
-	entries, err := os.ReadDir(folder)
-	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		return strings.HasPrefix(e.Name(), ".") || e.Name() == "__MACOSX" || e.Name() == "@eaDir"
-	}), err
-}
-
-// holds makes a test for a folder with an entry of a matching name.
-func holds(match func(name string) bool) func(folder string) bool {
-	return func(folder string) bool {
-		entries, _ := visible(folder)
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return match(e.Name()) })
-	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// isFolder follows links.
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
-
-// labelBy makes a class of each name that occurs, and labels every example.
-// The names are by part. Whole numbers are in order of value.
-func (s *source) labelBy(names [3][]string) {
-	classes := map[string]int{}
-	for _, name := range slices.Concat(names[:]...) {
-		classes[name] = 0
-	}
-	s.classes = slices.Sorted(maps.Keys(classes))
-	if allIntegers(s.classes) {
-		slices.SortStableFunc(s.classes, func(a, b string) int {
-			x, _ := strconv.Atoi(a)
-			y, _ := strconv.Atoi(b)
-			return cmp.Compare(x, y)
-		})
-	}
-	for class, name := range s.classes {
-		classes[name] = class
-	}
-	for part, set := range s.parts() {
-		for i, name := range names[part] {
-			(*set).members[i].label = classes[name]
-		}
-	}
 }

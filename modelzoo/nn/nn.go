@@ -9,6 +9,12 @@
 // called, not between its layers.
 package nn
 
+import (
+	"math/rand/v2"
+
+	"github.com/moot/moot/internal/sizes"
+)
+
 // Tensor is a value that belongs to one backend. Networks only hand it on.
 type Tensor any
 
@@ -62,10 +68,13 @@ type Param struct {
 }
 
 // Size is the number of values in the parameter.
-func (p Param) Size() int {
-	size := 1
-	for _, n := range p.Shape {
-		size *= n
+func (p Param) Size() int { return sizes.Product(p.Shape) }
+
+// Draw returns starting values for the parameter.
+func (p Param) Draw(random *rand.Rand) []float32 {
+	values := make([]float32, p.Size())
+	for i := range values {
+		values[i] = float32(p.Center + p.Spread*(2*random.Float64()-1))
 	}
-	return size
+	return values
 }

@@ -5,7 +5,6 @@ package advocacy
 import (
 	"context"
 	"math"
-	"strings"
 )
 
 // calibrate is temperature scaling, folded into the Judge's last layer. It changes
@@ -16,10 +15,8 @@ func (t *trainer) calibrate(ctx context.Context) error {
 		return err
 	}
 	factor := logitScale(probabilities, t.validation.Labels(), t.net.Config.Classes)
-	for _, p := range t.net.JudgeParams() {
-		if strings.HasPrefix(p.Name, "judge.out.") {
-			t.model.Weights.Get(p).Detach().ScaleInPlace(factor)
-		}
+	for _, p := range t.net.Head().Params() {
+		t.model.Weights.Get(p).Detach().ScaleInPlace(factor)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ package advocacy
 import (
 	"math"
 
+	"github.com/moot/moot/internal/sizes"
 	"github.com/moot/moot/modelzoo/nn"
 	"github.com/moot/moot/train"
 )
@@ -70,7 +71,7 @@ func fastRecipe(method Method, data Traits) Settings {
 	} else {
 		s.suitImages(data)
 	}
-	for s.Batch > 2 && s.Batch*data.Classes*product(data.Shape) > fastBatchValues {
+	for s.Batch > 2 && s.Batch*data.Classes*sizes.Product(data.Shape) > fastBatchValues {
 		s.Batch /= 2
 	}
 	if method == Honest {
@@ -114,12 +115,4 @@ func (s *Settings) suitSeries(data Traits) {
 	}
 	s.LabelSmoothing = 0.1
 	s.Augmentation = Augmentation{Shift: steps / 25, Noise: 0.25}
-}
-
-func product(shape []int) int {
-	values := 1
-	for _, length := range shape {
-		values *= length
-	}
-	return values
 }

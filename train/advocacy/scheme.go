@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/moot/moot/internal/cli/exit"
-	"github.com/moot/moot/internal/modelcard"
 	"github.com/moot/moot/internal/runfolder"
+	"github.com/moot/moot/internal/sizes"
 	"github.com/moot/moot/modelzoo/advocacy"
 	"github.com/moot/moot/modelzoo/dataset"
 	"github.com/moot/moot/train"
@@ -72,7 +72,7 @@ func newJob(s Settings, data *dataset.Data) (*train.Job, error) {
 	if sets.train.Len() < 2 {
 		return nil, fmt.Errorf("training needs at least 2 examples, and there would be %d", sets.train.Len())
 	}
-	if most := maxBatchValues / (max(net.Config.Advocates, 1) * product(data.Shape)); sets.batchSize(s) > most {
+	if most := maxBatchValues / (max(net.Config.Advocates, 1) * sizes.Product(data.Shape)); sets.batchSize(s) > most {
 		return nil, exit.Usagef("a step on this data has room for --batch %d at most: lower that, or --size", most)
 	}
 	source := runfolder.Data{Name: data.Name, Hash: data.Hash, TestExamples: sets.test.Len()}
@@ -89,7 +89,7 @@ func newJob(s Settings, data *dataset.Data) (*train.Job, error) {
 		}
 	}
 	return &train.Job{
-		Kind: string(modelcard.Advocacy), Network: net.Config, Labels: data.Classes, Preprocessing: data.Preprocessing,
+		Kind: advocacy.Kind, Network: net.Config, Labels: data.Classes, Preprocessing: data.Preprocessing,
 		Data: source, Settings: s, TestFiles: testFiles,
 		Summary: fmt.Sprintf("%s: method %s, recipe %s; %d training, %d validation and %d test examples of shape %v\n%s",
 			source.Name, s.Method, s.Recipe, sets.train.Len(), sets.validation.Len(), sets.test.Len(), data.Shape, listClasses(data.Classes)),

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/moot/moot/internal/sizes"
 	"github.com/moot/moot/modelzoo/advocacy"
 	"github.com/moot/moot/modelzoo/dataset"
 	"github.com/moot/moot/train"
@@ -21,7 +22,7 @@ func BenchmarkStep(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	pixels, labels := make([]float32, s.Batch*product(traits.Shape)), make([]int, s.Batch)
+	pixels, labels := make([]float32, s.Batch*sizes.Product(traits.Shape)), make([]int, s.Batch)
 	for i := range pixels {
 		pixels[i], labels[i%s.Batch] = random.Float32(), random.IntN(traits.Classes)
 	}

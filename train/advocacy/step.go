@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/moot/moot/internal/sizes"
 	"github.com/moot/moot/modelzoo/advocacy"
 	"github.com/moot/moot/train"
 	"github.com/moot/moot/train/internal/torch"
@@ -177,7 +178,7 @@ func (l *Learner) penalty(examples int) float64 {
 	if l.settings.Method == Cooperative {
 		losses = float64(c.Classes) / float64(c.Classes+1)
 	}
-	return l.settings.L1 * losses / float64(examples*product(c.MapShape()))
+	return l.settings.L1 * losses / float64(examples*sizes.Product(c.MapShape()))
 }
 
 func backward(output, seed *torch.Tensor, wrt ...*torch.Tensor) []*torch.Tensor {

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/moot/moot/internal/metrics"
+	"github.com/moot/moot/internal/modelcard"
 	"github.com/moot/moot/internal/runfolder"
 	"github.com/moot/moot/modelzoo/dataset"
 	"github.com/moot/moot/modelzoo/nn"
@@ -123,19 +124,15 @@ func (t *trainer) Test(ctx context.Context) (train.Metrics, runfolder.Reference,
 	}
 	examples := min(referenceExamples, t.test.Len())
 	x := t.batch(t.test.Range(nil, 0, examples), examples)
-	reference := runfolder.Reference{Inputs: runfolder.Tensors{"x": stored(x)}, Outputs: runfolder.Tensors{}}
+	reference := runfolder.Reference{Inputs: runfolder.Tensors{modelcard.Input: x.Stored()}, Outputs: runfolder.Tensors{}}
 	t.model.Session.NoGrad(func() {
 		logits, maps := t.net.Forward(t.model.Weights.PlainLayers(torch.Eval), x)
-		reference.Outputs["probabilities"] = stored(logits.(*torch.Tensor).Softmax())
+		reference.Outputs[modelcard.Probabilities] = logits.(*torch.Tensor).Softmax().Stored()
 		if maps != nil {
-			reference.Outputs["attention"] = stored(maps.(*torch.Tensor))
+			reference.Outputs[modelcard.Attention] = maps.(*torch.Tensor).Stored()
 		}
 	})
 	return scores, reference, nil
-}
-
-func stored(t *torch.Tensor) runfolder.Tensor {
-	return runfolder.Tensor{Shape: t.Shape(), Data: t.Floats()}
 }
 
 // predict returns the probabilities, [examples, classes].

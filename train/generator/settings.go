@@ -3,12 +3,13 @@ package generator
 import (
 	"github.com/moot/moot/modelzoo/generator"
 	"github.com/moot/moot/train"
+	"github.com/moot/moot/train/tables"
 )
 
 // Values of Settings.Method.
 const (
-	Supervised = "supervised"
-	Reinforce  = "reinforce"
+	Supervised = tables.Supervised
+	Reinforce  = tables.Reinforce
 )
 
 // Tables is the task of the table generator, which has a scheme of its own.

@@ -160,8 +160,8 @@ func (t *trainer) reference() runfolder.Reference {
 			generator.InputName: {Shape: []int{referenceTasks, generator.InHandRows, generator.RowSize}, Data: data},
 		},
 		Outputs: runfolder.Tensors{
-			generator.MeanName:   {Shape: mean.Shape(), Data: mean.Floats()},
-			generator.StddevName: {Shape: stddev.Shape(), Data: stddev.Floats()},
+			generator.MeanName:   mean.Stored(),
+			generator.StddevName: stddev.Stored(),
 		},
 	}
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/moot/moot/export"
 	"github.com/moot/moot/infer"
 	"github.com/moot/moot/internal/evaluate"
-	"github.com/moot/moot/internal/modelcard"
 	"github.com/moot/moot/internal/runfolder"
 )
 
@@ -96,10 +95,10 @@ func (c Cell) score(ctx context.Context, run *runfolder.Run, dir string) (*Resul
 	if err != nil {
 		return nil, err
 	}
-	if card, err := modelcard.Read(model.Metadata()); err != nil || card.Kind == modelcard.TableGenerator {
-		return result, err // it has no test set of its own
+	test, err := evaluate.ScoreRun(ctx, run, model)
+	if errors.Is(err, evaluate.ErrNoTestSet) {
+		return result, nil
 	}
-	test, err := evaluate.Score(ctx, model, model, evaluate.Data{Source: run.Data.Source(), Limit: run.Data.TestExamples})
 	if err != nil {
 		return nil, err
 	}

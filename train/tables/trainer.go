@@ -192,8 +192,7 @@ func (t *trainer) reference() runfolder.Reference {
 		reference.Inputs[port.Name] = runfolder.Tensor{Shape: []int{m.Rows, m.Columns}, Data: m.Values}
 	}
 	for _, port := range emitted.Ports() {
-		tensor := port.Matrix.Tensor.(*torch.Tensor)
-		reference.Outputs[port.Name] = runfolder.Tensor{Shape: tensor.Shape(), Data: tensor.Floats()}
+		reference.Outputs[port.Name] = port.Matrix.Tensor.(*torch.Tensor).Stored()
 	}
 	return reference
 }

@@ -1,6 +1,10 @@
 package kernel
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/moot/moot/internal/sizes"
+)
 
 // A ConvShape is what a convolution's weights and attributes say, before any input is seen.
 type ConvShape struct {
@@ -51,13 +55,7 @@ func (c ConvShape) ChannelsLast() bool {
 	return c.usualMethod() != planar && c.usualMethod() != expanding
 }
 
-func (c ConvShape) taps() int {
-	taps := 1
-	for _, k := range c.Kernel {
-		taps *= k
-	}
-	return taps
-}
+func (c ConvShape) taps() int { return sizes.Product(c.Kernel) }
 
 // forwardTap is the tap of the weights that belongs at a tap of Axis.forward.
 func (c ConvShape) forwardTap(tap int) int {

@@ -56,9 +56,3 @@ func (w Window) fits(channels ...int) bool {
 	}
 	return true
 }
-
-// tasksFor is the number of tasks to make of an image's units of work: enough to
-// go round the threads, and none so long that a late thread holds up the rest.
-func tasksFor(units, work int, p Problem) int {
-	return min(units, roundUp(ceilDiv(work, 4*minSharedWork), partsFor(p.Batch, work, p.Threads)))
-}

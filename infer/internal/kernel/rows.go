@@ -91,14 +91,3 @@ func (o Normalization) Apply(dst, src, scratch []float32, n int) {
 		}
 	})
 }
-
-// CopyRows sets dst[r*dstStride+i] = src[r*srcStride+i], for r < rows and i < n, both at least 1.
-func CopyRows(dst, src []float32, dstStride, srcStride, rows, n int) {
-	_, _, _ = dst[(rows-1)*dstStride+n-1], src[(rows-1)*srcStride+n-1], src[n-1]
-	active.copyRows(&dst[0], &src[0], dstStride, srcStride, rows, n)
-}
-
-// TransposeStrided sets dst[c*dstStride+r] = src[r*srcStride+c], for r < rows and c < columns.
-func TransposeStrided(dst, src []float32, dstStride, srcStride, rows, columns int) {
-	active.transposeStrided(dst, src, dstStride, srcStride, rows, columns)
-}

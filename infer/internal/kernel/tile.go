@@ -92,22 +92,3 @@ func Aligned(n int) []float32 {
 	skip := -int(uintptr(unsafe.Pointer(&buffer[0]))/4) & (lineFloats - 1)
 	return buffer[skip:][:n]
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
-func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }
-
-// share is the part-th of parts nearly equal ranges of [0, n).
-func share(n, part, parts int) (from, to int) { return n * part / parts, n * (part + 1) / parts }
-
-// minSharedWork is the number of multiply-adds, about two microseconds' worth,
-// below which handing work to another core costs more than it saves.
-const minSharedWork = 200_000
-
-// partsFor is the number of tasks into which to cut each of some equal jobs.
-func partsFor(jobs, workEach, threads int) int {
-	if jobs%threads == 0 || jobs >= 4*threads {
-		return 1
-	}
-	return max(min(threads, workEach/minSharedWork), 1)
-}

@@ -68,21 +68,14 @@ func Align(size int) int { return (size + Alignment - 1) &^ (Alignment - 1) }
 // A Buffer is scratch memory that lasts for one Call and arrives holding garbage.
 type Buffer[T any] struct{ offset, size int }
 
-// Scratch reserves a Buffer with room for the product of dims Ts. T must hold no pointers.
-func Scratch[T any](p *Plan, dims ...int) Buffer[T] { return reserve[T](p, 1, dims) }
-
-// WorkerScratch is Scratch with a separate part for each worker of Call.Parallel.
-func WorkerScratch[T any](p *Plan, dims ...int) Buffer[T] { return reserve[T](p, p.Threads(), dims) }
-
-func reserve[T any](p *Plan, parts int, dims []int) Buffer[T] {
+// WorkerScratch reserves a Buffer with room for the product of dims Ts for each worker
+// of Call.Parallel. T must hold no pointers.
+func WorkerScratch[T any](p *Plan, dims ...int) Buffer[T] {
 	b := Buffer[T]{p.ScratchBytes, p.count(dims) * int(unsafe.Sizeof(*new(T)))}
-	p.ScratchBytes += p.count([]int{parts, Align(b.size)})
+	p.ScratchBytes += p.count([]int{p.Threads(), Align(b.size)})
 	p.host.Reserve(p.ScratchBytes)
 	return b
 }
-
-// Of returns the memory of a Scratch buffer.
-func (b Buffer[T]) Of(c *Call) []T { return b.Worker(c, 0) }
 
 // Worker returns one worker's part of a WorkerScratch buffer.
 //

@@ -20,8 +20,8 @@ func init() {
 	} {
 		register(op, func(n *Node) Planner { return floatMap(n, f, vectorMap(op, 0, 0)) })
 	}
-	register("Sin", func(n *Node) Planner { return floatMap(n, fmath.Sin, kernel.Sin) })
-	register("Cos", func(n *Node) Planner { return floatMap(n, fmath.Cos, kernel.Cos) })
+	register("Sin", buildPeriodic(fmath.Sin, kernel.Sin))
+	register("Cos", buildPeriodic(fmath.Cos, kernel.Cos))
 	register("Abs", buildSigned("Abs", math.Abs, func(x int64) int64 { return max(x, -x) }))
 	register("Neg", buildSigned("Neg", func(x float64) float64 { return -x }, func(x int64) int64 { return -x }))
 	register("Sign", buildSigned("Sign", sign, func(x int64) int64 { return min(max(x, -1), 1) }))
@@ -33,7 +33,7 @@ func init() {
 func mapping(f func(y, x []byte)) Planner {
 	return func(p *Plan) Kernel {
 		p.Output(0, p.Shape(0)...)
-		p.InPlace = p.Op.Node.Op != "Sin" && p.Op.Node.Op != "Cos" // Their kernels read the input twice.
+		p.InPlace = true
 		out, in := p.Out[0].Type.Size(), p.In[0].Type.Size()
 		return spread(p.In[0].Len(), 1, func(c *Call, from, to, _ int) {
 			f(c.Out[0].Bytes[from*out:to*out], c.In[0].Bytes[from*in:to*in])
@@ -82,6 +82,18 @@ func each[T tensor.Number](f func(T) T) Planner {
 			y[i] = f(v)
 		}
 	})
+}
+
+// buildPeriodic declares an operator whose kernel reads its input twice, and so cannot overwrite it.
+func buildPeriodic(exact func(float64) float64, vector func(y, x []float32)) Builder {
+	return func(n *Node) Planner {
+		planner := floatMap(n, exact, vector)
+		return func(p *Plan) Kernel {
+			k := planner(p)
+			p.InPlace = false
+			return k
+		}
+	}
 }
 
 // buildSigned declares an operator that takes integers too.

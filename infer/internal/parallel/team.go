@@ -182,3 +182,7 @@ func (s *share) claim(owner bool) (task int, ok bool) {
 		}
 	}
 }
+
+// SharesEvenly reports whether equal jobs can go whole to the threads. A few jobs
+// over many threads would leave some idle, or one with twice the work.
+func SharesEvenly(jobs, threads int) bool { return jobs%threads == 0 || jobs >= 4*threads }

@@ -44,9 +44,7 @@ func (p *Program) slice(whole *tracer, made *plan) *batch {
 	}
 	count := min(ceilDiv(made.whole.arenaBytes, sliceBytes), b.rows)
 	threads := p.Threads
-	// A few rows over many threads would leave some idle, or one with twice the work.
-	even := b.rows%threads == 0 || b.rows >= 4*threads
-	if even && made.whole.work() >= int64(threads)*minSliceWork {
+	if parallel.SharesEvenly(b.rows, threads) && made.whole.work() >= int64(threads)*minSliceWork {
 		b.workers, threads = threads, 1
 		count = ceilDiv(max(count, 1), b.workers) * b.workers
 	}
@@ -148,7 +146,7 @@ func (job *batchJob) Do(i, worker int) {
 		team = &job.team
 	}
 	f := s.frame()
-	defer s.frames.Put(f)
+	defer s.frames.put(f)
 	if err := f.run(job.ctx, team, parts[:len(job.inputs)], parts[len(job.inputs):], nil); err != nil {
 		ops.Abort(err)
 	}

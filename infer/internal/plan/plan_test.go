@@ -122,6 +122,7 @@ func TestTheArenaChangesNoBit(t *testing.T) {
 	})
 
 	// Each elementwise operator is offered its input's memory, once beside a view of part of it.
+	checked := 0
 	for _, op := range ops.Names() {
 		for arity := 1; arity <= 2 && (&graph.Node{Op: op}).IsElementwise(); arity++ {
 			n := testmodel.New()
@@ -130,8 +131,12 @@ func TestTheArenaChangesNoBit(t *testing.T) {
 			file := n.Bytes(n.Op("Cast", testmodel.Attrs{"to": 1}, n.Do("Transpose", n.Do(op, []string{y, part}[:arity]...))))
 			if _, err := infer.Parse(file); err == nil && op != "Clip" {
 				check(t, file, noise(3, 37))
+				checked++
 			}
 		}
+	}
+	if checked < 55 {
+		t.Errorf("only %d elementwise operators took float32 inputs and were checked", checked)
 	}
 }
 

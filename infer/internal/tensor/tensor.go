@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"unsafe"
+
+	"github.com/moot/moot/internal/sizes"
 )
 
 // A Tensor is a dense row-major array. Copying a Tensor shares its elements.
@@ -69,13 +71,7 @@ func Alloc(size int) []byte {
 }
 
 // Count returns the number of elements in a shape that is known to be sane.
-func Count(shape []int) int {
-	n := 1
-	for _, d := range shape {
-		n *= d
-	}
-	return n
-}
+func Count(shape []int) int { return sizes.Product(shape) }
 
 // maxCount keeps byte sizes and their sums clear of overflow.
 const maxCount = math.MaxInt >> 7

@@ -21,7 +21,7 @@ func AdvocacyRun(t testing.TB, labels []string, advocates int, data runfolder.Da
 	if err != nil {
 		t.Fatal(err)
 	}
-	run := runfolder.Run{Kind: "advocacy", Labels: labels, Preprocessing: []byte(`{"kind":"image"}`), Data: data}
+	run := runfolder.Run{Kind: advocacy.Kind, Labels: labels, Preprocessing: []byte(`{"kind":"image"}`), Data: data}
 	return WriteRun(t, run, config, net.Params(), func(w *runfolder.Writer, result runfolder.Result) error {
 		return w.Finish(result, map[string]float64{"accuracy": 1 / float64(len(labels))})
 	})
@@ -33,11 +33,7 @@ func WriteRun(t testing.TB, run runfolder.Run, network any, params []nn.Param, e
 	t.Helper()
 	rng, weights := rand.New(rand.NewPCG(1, 2)), runfolder.Tensors{}
 	for _, p := range params {
-		values := make([]float32, p.Size())
-		for i := range values {
-			values[i] = float32(p.Center + p.Spread*(2*rng.Float64()-1))
-		}
-		weights[p.Name] = runfolder.Tensor{Shape: p.Shape, Data: values}
+		weights[p.Name] = runfolder.Tensor{Shape: p.Shape, Data: p.Draw(rng)}
 	}
 	dir := t.TempDir()
 	w, err := runfolder.Acquire(dir)

@@ -5,6 +5,7 @@ package torch
 import (
 	"github.com/sugarme/gotch/libtch"
 
+	"github.com/moot/moot/internal/sizes"
 	"github.com/moot/moot/train/internal/lanes"
 )
 
@@ -26,8 +27,8 @@ func Pack(params []*Tensor) (packed *Tensor) {
 		offset := 0
 		for _, p := range params {
 			shape := p.Shape()
-			p.binary(libtch.AtgSetSourceTensor_, packed.Narrow(0, offset, size(shape)).Reshape(shape...))
-			offset += size(shape)
+			p.binary(libtch.AtgSetSourceTensor_, packed.Narrow(0, offset, sizes.Product(shape)).Reshape(shape...))
+			offset += sizes.Product(shape)
 		}
 	})
 	return packed
@@ -45,7 +46,7 @@ func Update(a Adam, weights, mean, square *Tensor, gradients []*Tensor) {
 			values[i] = g.memory()
 			total += len(values[i])
 		}
-		if total != size(weights.Shape()) {
+		if total != sizes.Product(weights.Shape()) {
 			failf("%d gradients cannot update weights of shape %v", total, weights.Shape())
 		}
 		s.engine.Update(a, weights.memory(), mean.memory(), square.memory(), values)

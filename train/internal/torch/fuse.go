@@ -7,6 +7,7 @@ import (
 
 	"github.com/sugarme/gotch/libtch"
 
+	"github.com/moot/moot/internal/sizes"
 	"github.com/moot/moot/modelzoo/nn"
 	"github.com/moot/moot/train/internal/lanes"
 )
@@ -114,7 +115,7 @@ func (l fused) takeChain(layers nn.Sequence, shape []int) (chain lanes.Chain, pa
 		}
 		// One value has no statistics: the plain BatchNorm says so.
 		shape = lanes.Chain{stage}.OutShape(shape)
-		if shape == nil || l.mode == Train && size(shape) == shape[1] {
+		if shape == nil || l.mode == Train && sizes.Product(shape) == shape[1] {
 			return chain, params, layers
 		}
 		chain, params, layers = append(chain, stage), append(params, tensors), after

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sugarme/gotch/libtch"
 
+	"github.com/moot/moot/internal/sizes"
 	"github.com/moot/moot/train/internal/lanes"
 )
 
@@ -105,7 +106,7 @@ func (b *backprop) seed(outputs, seeds []*Tensor) {
 	var roots []*Tensor
 	for i, output := range outputs {
 		seed, views := seeds[i].Detach(), output.views()
-		if !views[len(views)-1].leaf || size(seed.Shape()) != size(output.Shape()) {
+		if !views[len(views)-1].leaf || sizes.Product(seed.Shape()) != sizes.Product(output.Shape()) {
 			roots = append(roots, output.Mul(seed))
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sugarme/gotch/libtch"
 
+	"github.com/moot/moot/internal/sizes"
 	"github.com/moot/moot/modelzoo/nn"
 )
 
@@ -53,7 +54,7 @@ func perSide(value, dims int) []int64 { return slices.Repeat([]int64{int64(value
 
 func (l plain) BatchNorm(x nn.Tensor, b nn.BatchNorm) nn.Tensor {
 	in := x.(*Tensor)
-	if l.mode == Train && size(in.Shape()) == b.Channels {
+	if l.mode == Train && sizes.Product(in.Shape()) == b.Channels {
 		failf("%s cannot take statistics from one value: train on batches of at least 2", b.Name)
 	}
 	return l.session.op(func(out *handle) {

@@ -2,7 +2,11 @@
 
 package torch
 
-import "github.com/sugarme/gotch/libtch"
+import (
+	"github.com/sugarme/gotch/libtch"
+
+	"github.com/moot/moot/internal/sizes"
+)
 
 // Operations broadcast, and count negative axes from the end, as in PyTorch.
 
@@ -54,7 +58,7 @@ func (t *Tensor) Mean(axes ...int) *Tensor { return t.reduce(libtch.AtgMeanDim, 
 
 // Max keeps the greatest value along an axis, and removes the axis.
 func (t *Tensor) Max(axis int) *Tensor {
-	if shape := t.Shape(); t.session.engine != nil && axis > 0 && axis == len(shape)-1 && size(shape) > 0 {
+	if shape := t.Shape(); t.session.engine != nil && axis > 0 && axis == len(shape)-1 && sizes.Product(shape) > 0 {
 		return t.session.peak(t)
 	}
 	return t.session.op(func(out *handle) { libtch.AtgAmax(out, t.c(), []int64{int64(axis)}, 1, 0) })

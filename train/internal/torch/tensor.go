@@ -7,6 +7,9 @@ import (
 	"unsafe"
 
 	"github.com/sugarme/gotch/libtch"
+
+	"github.com/moot/moot/internal/runfolder"
+	"github.com/moot/moot/internal/sizes"
 )
 
 // libtorch's numbers for the element type of every tensor here, and for that of row numbers.
@@ -78,7 +81,7 @@ func (t *Tensor) Keep() *Tensor {
 
 // Floats copies data into a new tensor.
 func (s *Session) Floats(data []float32, shape ...int) *Tensor {
-	if len(data) != size(shape) || len(data) == 0 || len(shape) == 0 {
+	if len(data) != sizes.Product(shape) || len(data) == 0 || len(shape) == 0 {
 		failf("%d values cannot make a tensor of shape %v", len(data), shape)
 	}
 	return s.copyOf(unsafe.Pointer(&data[0]), shape, 4, float32Kind)
@@ -127,12 +130,17 @@ func (t *Tensor) Shape() []int {
 
 // Floats returns a copy of the values, in row-major order.
 func (t *Tensor) Floats() []float32 {
-	data := make([]float32, size(t.Shape()))
+	data := make([]float32, sizes.Product(t.Shape()))
 	if len(data) > 0 {
 		libtch.AtCopyData(t.c(), unsafe.Pointer(&data[0]), uint(len(data)), 4)
 		check()
 	}
 	return data
+}
+
+// Stored returns a copy for a run folder.
+func (t *Tensor) Stored() runfolder.Tensor {
+	return runfolder.Tensor{Shape: t.Shape(), Data: t.Floats()}
 }
 
 // Item returns the value of a tensor that has just one.
@@ -150,15 +158,7 @@ func (t *Tensor) memory() []float32 {
 	if !libtch.AtIsContiguous(t.c()) {
 		t = t.Detach().unary(libtch.AtgContiguous)
 	}
-	return unsafe.Slice((*float32)(libtch.AtDataPtr(t.c())), size(t.Shape()))
-}
-
-func size(shape []int) int {
-	n := 1
-	for _, length := range shape {
-		n *= length
-	}
-	return n
+	return unsafe.Slice((*float32)(libtch.AtDataPtr(t.c())), sizes.Product(t.Shape()))
 }
 
 // int64s converts a list for libtch, which takes the address of its first

@@ -41,12 +41,7 @@ func (s *Session) NewWeights(params []nn.Param, seed uint64) *Weights {
 func initialValues(p nn.Param, seed uint64) []float32 {
 	name := fnv.New64a()
 	name.Write([]byte(p.Name))
-	random := rand.New(rand.NewPCG(seed, name.Sum64()))
-	values := make([]float32, p.Size())
-	for i := range values {
-		values[i] = float32(p.Center + p.Spread*(2*random.Float64()-1))
-	}
-	return values
+	return p.Draw(rand.New(rand.NewPCG(seed, name.Sum64())))
 }
 
 // Get returns a parameter's tensor.

@@ -3,6 +3,7 @@ package synthesis
 import (
 	"slices"
 
+	"github.com/moot/moot/internal/modelcard"
 	"github.com/moot/moot/internal/onnx"
 	"github.com/moot/moot/internal/onnx/build"
 	"github.com/moot/moot/internal/onnxalgebra"
@@ -14,7 +15,7 @@ import (
 func writeModel(columns int, prepared *tablegen.Prepared, parts []emitted, linear bool) *onnx.Model {
 	g := build.New("classifier")
 	matrices := onnxalgebra.New(g, nil)
-	features := matrices.Matrix(writeCurves(g, g.Input("x", onnx.Float32, "batch", columns), prepared.Curves))
+	features := matrices.Matrix(writeCurves(g, g.Input(modelcard.Input, onnx.Float32, "batch", columns), prepared.Curves))
 
 	logits := writeLogits(parts[0], features, linear)
 	if len(parts) > 1 {
@@ -29,7 +30,7 @@ func writeModel(columns int, prepared *tablegen.Prepared, parts []emitted, linea
 		places[class] = place
 	}
 	probabilities := g.Op("Gather", build.Attrs{"axis": 1}, onnxalgebra.Name(logits.Softmax()), g.Ints(places...))
-	g.Output("probabilities", probabilities, onnx.Float32, "batch", len(places))
+	g.Output(modelcard.Probabilities, probabilities, onnx.Float32, "batch", len(places))
 	return g.Model()
 }
 

@@ -43,7 +43,11 @@ func (w *neonWriter) op(format string, args ...any) { w.line("\t"+format, args..
 
 // encode writes a vector operation whose third field is a register or a shift.
 func (w *neonWriter) encode(op string, d, n, m int) {
-	w.op("WORD $%#08x // V%d = %s(%d, %d)", neonOpcodes[op]|uint32(m<<16|n<<5|d), d, op, n, m)
+	opcode, known := neonOpcodes[op]
+	if !known {
+		panic("no NEON opcode for " + op)
+	}
+	w.op("WORD $%#08x // V%d = %s(%d, %d)", opcode|uint32(m<<16|n<<5|d), d, op, n, m)
 }
 
 func (w *neonWriter) move(d, n int) {

@@ -1,0 +1,3 @@
+package graph
+
+var Families = []map[string]bool{elementwise, reductions}
