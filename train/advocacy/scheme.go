@@ -27,7 +27,7 @@ var Scheme = train.Scheme[Flags]{
 	Name:  "advocacy",
 	Short: "Train an advocacy net to classify images or series",
 	Long: "Train an advocacy net: one advocate a class draws an attention map, and a Judge weighs the evidence.\n\n" +
-		"Data is a folder, or one of: " + strings.Join(dataset.Names(), ", ") + ".\n" +
+		"Data is a folder, an .npz, .ts or .tsv file, or one of: " + strings.Join(dataset.Names(), ", ") + ".\n" +
 		"Defaults depend on the recipe, the method and the data. Those shown are for fast, honest and mnist;\n" +
 		"a run's own are in its run.json.",
 	Example: "  moot train advocacy --data mnist --out runs/mnist\n" +
@@ -45,7 +45,7 @@ func lossLimit(classes int) float64 { return 4 * math.Log(float64(classes)) }
 func plan(ctx context.Context, chosen *settings.Chosen[Flags]) (*train.Job, error) {
 	flags := chosen.Over(shownDefaults)
 	if flags.Data == "" {
-		return nil, exit.Usagef("name the data with --data: a folder, or one of %s", strings.Join(dataset.Names(), ", "))
+		return nil, exit.Usagef("name the data with --data: a folder, a file, or one of %s", strings.Join(dataset.Names(), ", "))
 	}
 	if flags.Method == Cooperative && chosen.Has("label-smoothing") {
 		return nil, exit.Usagef("--method %s fixes the label smoothing; to choose it, use --method %s", Cooperative, MultiAttention)

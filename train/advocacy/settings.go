@@ -49,7 +49,7 @@ const (
 
 // Flags are the command's settings. The data's place is apart because a run records its hash instead.
 type Flags struct {
-	Data string `json:"data" help:"data set's name or folder (required)"`
+	Data string `json:"data" help:"data set's name or path (required)"`
 	Settings
 }
 
