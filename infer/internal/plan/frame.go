@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/moot/moot/infer/internal/ops"
 	"github.com/moot/moot/infer/internal/parallel"
@@ -16,6 +17,7 @@ type frame struct {
 	bindings []binding
 	shared   ops.Run
 	team     parallel.Team
+	busy     atomic.Bool
 }
 
 // A binding is a tensor that lies in the caller's memory, and so moves from run to run.
@@ -26,7 +28,7 @@ type binding struct {
 }
 
 func (s *schedule) frame() *frame {
-	if f, ok := s.frames.Get().(*frame); ok {
+	if f := s.frames.get(); f != nil {
 		return f
 	}
 	f := &frame{schedule: s, calls: make([]ops.Call, len(s.steps))}
@@ -51,6 +53,7 @@ func (s *schedule) frame() *frame {
 		f.calls[i] = ops.Call{In: locate(step.In), Out: locate(step.Out), Scratch: scratch, Run: &f.shared}
 	}
 	f.results = locate(s.outputs)
+	s.frames.add(f)
 	return f
 }
 
@@ -60,7 +63,7 @@ func (s *schedule) run(ctx context.Context, inputs, outputs []tensor.Tensor) err
 	f.team.Begin(s.threads)
 	err := f.run(ctx, &f.team, inputs, outputs, nil)
 	f.team.End()
-	s.frames.Put(f)
+	s.frames.put(f)
 	return err
 }
 

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"sync"
-
 	"github.com/moot/moot/infer/internal/graph"
 	"github.com/moot/moot/infer/internal/ops"
 	"github.com/moot/moot/infer/internal/tensor"
@@ -18,7 +16,7 @@ type schedule struct {
 
 	arenaBytes, outputBytes, constantBytes int
 
-	frames sync.Pool // of *frame; the garbage collector empties it after a burst
+	frames framePool
 }
 
 // A place is where an operand lies during a run.
