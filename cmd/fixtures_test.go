@@ -8,6 +8,7 @@ import (
 	"image"
 	"image/jpeg"
 	"image/png"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -22,7 +23,7 @@ import (
 	"github.com/moot/moot/modelzoo/dataset"
 )
 
-// writeFixtures invents every file that an example names. Each data set has two classes.
+// writeFixtures invents every data file that an example names, and copies the shipped sweep files.
 func writeFixtures(t *testing.T, folder string) {
 	t.Helper()
 	write := func(content []byte, names ...string) {
@@ -54,8 +55,16 @@ func writeFixtures(t *testing.T, folder string) {
 	write([]byte(table), "penguins.csv", "labelled-birds.csv", "iris.data")
 	write(encodeWorkbook(t, table), "more-penguins.xlsx", "new-birds.xlsx")
 
-	const sweeps = "bench/reproduce/sweeps"
-	check(t, os.CopyFS(filepath.Join(folder, sweeps), os.DirFS(filepath.Join(repository, sweeps))))
+	checkout := os.DirFS(repository)
+	for _, pattern := range []string{"bench/reproduce/*.toml", "bench/reproduce/sweeps/*.toml"} {
+		sweeps, err := fs.Glob(checkout, pattern)
+		check(t, err)
+		for _, name := range sweeps {
+			content, err := fs.ReadFile(checkout, name)
+			check(t, err)
+			write(content, name)
+		}
+	}
 }
 
 // encodePicture draws picture i, which is bright above if i is even and below if it is odd.
