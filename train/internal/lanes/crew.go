@@ -1,6 +1,9 @@
 package lanes
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // A crew is the threads that share a loop. The first is the calling goroutine.
 type crew []*worker
@@ -8,14 +11,15 @@ type crew []*worker
 // A worker is a thread and the arena of its temporaries.
 type worker struct {
 	*arena
-	jobs chan func()
-	done chan any // what the job panicked with, or nil
+	job  atomic.Pointer[func()] // until a thread starts it
+	wake chan bool              // closed to end the thread
+	done chan any               // what the job panicked with, or nil
 }
 
 func newCrew(threads int, allocate func(n int) []float32) crew {
 	c := make(crew, threads)
 	for i := range c {
-		c[i] = &worker{&arena{allocate: allocate}, make(chan func(), 1), make(chan any, 1)}
+		c[i] = &worker{arena: &arena{allocate: allocate}, wake: make(chan bool, 1), done: make(chan any, 1)}
 		if i > 0 {
 			go c[i].serve()
 		}
@@ -24,9 +28,28 @@ func newCrew(threads int, allocate func(n int) []float32) crew {
 }
 
 func (w *worker) serve() {
-	for job := <-w.jobs; job != nil; job = await(w.jobs) {
-		w.done <- attempt(job)
+	for open := <-w.wake; open; open = await(w.wake) {
+		if job := w.job.Swap(nil); job != nil {
+			w.done <- attempt(*job)
+		}
 	}
+}
+
+func (w *worker) start(job func()) {
+	w.job.Store(&job)
+	select {
+	case w.wake <- true:
+	default: // it has yet to answer the last call
+	}
+}
+
+// finish returns what the job panicked with. If the thread has not begun, as when
+// other programs have its core, the caller does the job in its place.
+func (w *worker) finish() any {
+	if job := w.job.Swap(nil); job != nil {
+		return attempt(*job)
+	}
+	return await(w.done)
 }
 
 func attempt(job func()) (panicked any) {
@@ -63,11 +86,11 @@ func (c crew) each(n int, do func(task, thread int)) {
 		}
 	}
 	for thread := 1; thread < threads; thread++ {
-		c[thread].jobs <- share(thread)
+		c[thread].start(share(thread))
 	}
 	panicked := attempt(share(0))
 	for _, w := range c[1:threads] {
-		if cause := await(w.done); cause != nil {
+		if cause := w.finish(); cause != nil {
 			panicked = cause
 		}
 	}

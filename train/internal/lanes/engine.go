@@ -55,7 +55,7 @@ func NewEngine(kernels string, threads int, allocate func(n int) []float32) *Eng
 // Close ends the engine's goroutines.
 func (e *Engine) Close() {
 	for _, w := range e.workers {
-		close(w.jobs)
+		close(w.wake)
 	}
 }
 

@@ -82,3 +82,14 @@ func TestAHelpersPanicReachesTheCaller(t *testing.T) {
 		t.Errorf("recovered %v", cause)
 	}
 }
+
+func TestALoopDoesNotWaitForAThreadThatNeverStarts(t *testing.T) {
+	absent := append(newCrew(1, nil), newCrew(1, nil)...) // neither has a goroutine
+	var threads []int
+	for range 2 {
+		absent.each(4, func(_, thread int) { threads = append(threads, thread) })
+	}
+	if want := []int{0, 0, 1, 1, 0, 0, 1, 1}; !slices.Equal(threads, want) {
+		t.Errorf("the tasks ran as the threads %v, want %v", threads, want)
+	}
+}

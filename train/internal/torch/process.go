@@ -30,9 +30,12 @@ var tuneProcess = sync.OnceFunc(func() {
 	C.mallopt(C.M_MMAP_MAX, 0)
 	C.mallopt(C.M_MMAP_THRESHOLD, 32<<20) // the most it accepts
 	C.mallopt(C.M_TRIM_THRESHOLD, math.MaxInt32)
-	// Idle OpenMP threads would spin for 200 ms, on cores that goroutines need.
-	if _, set := os.LookupEnv("KMP_BLOCKTIME"); !set {
-		_ = os.Setenv("KMP_BLOCKTIME", "200us") // fails only on a malformed name
+	// Waiting OpenMP threads would spin for 200 ms, on cores that goroutines need. They
+	// would also yield, which on a busy machine gives away a time slice at every operation.
+	for name, value := range map[string]string{"KMP_BLOCKTIME": "20us", "KMP_USE_YIELD": "0"} {
+		if _, set := os.LookupEnv(name); !set {
+			_ = os.Setenv(name, value) // fails only on a malformed name
+		}
 	}
 })
 
