@@ -171,3 +171,18 @@ func TestADivergedRunStaysDiverged(t *testing.T) {
 		}
 	}
 }
+
+func TestQuickEpochsBeforeADivergenceAreRecorded(t *testing.T) {
+	losses := []float64{3, 2, 1, math.NaN()}
+	job := bowl{validate: func(float64) (loss float64) {
+		loss, losses = losses[0], losses[1:]
+		return loss
+	}}.job(bowlSettings)
+	run, err := job.Run(t.Context(), resuming(t.TempDir()), io.Discard)
+	if !errors.Is(err, runfolder.ErrDiverged) {
+		t.Fatalf("got %v", err)
+	}
+	if history, err := run.Metrics(); err != nil || len(history) != 3 {
+		t.Errorf("metrics: %v, %v", history, err)
+	}
+}

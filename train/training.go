@@ -3,6 +3,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,9 @@ type training struct {
 	model   *Model
 	loop    *Loop
 	saved   time.Time
+
+	metricsSaved time.Time
+	unsaved      []runfolder.Epoch // the history, if the folder's is behind
 }
 
 func newTraining(job *Job, session *torch.Session, folder *runfolder.Writer, options Options, log io.Writer) *training {
@@ -74,12 +78,26 @@ func (t *training) train(ctx context.Context) error {
 	if t.loop.Settings.Keep == KeepBest {
 		hooks = append(hooks, t.model.keepBest())
 	}
-	hooks = append(hooks,
-		Hook{AfterEpoch: func(l *Loop) error { return t.folder.SaveMetrics(l.History) }},
-		Hook{AfterStep: t.saveWhenDue},
-	)
+	hooks = append(hooks, Hook{AfterEpoch: t.saveMetricsWhenDue, AfterStep: t.saveWhenDue})
 	t.loop.Hooks = hooks
-	return t.loop.Run(ctx)
+	err := t.loop.Run(ctx)
+	return cmp.Or(t.saveMetrics(), err)
+}
+
+// saveMetricsWhenDue lets quick epochs gather, since each save rewrites them all.
+func (t *training) saveMetricsWhenDue(l *Loop) error {
+	if t.unsaved = l.History; time.Since(t.metricsSaved) < time.Second {
+		return nil
+	}
+	return t.saveMetrics()
+}
+
+func (t *training) saveMetrics() (err error) {
+	if t.unsaved != nil {
+		err = t.folder.SaveMetrics(t.unsaved)
+	}
+	t.unsaved, t.metricsSaved = nil, time.Now()
+	return err
 }
 
 func (t *training) saveWhenDue(*Loop) error {
