@@ -84,7 +84,8 @@ func Check(ctx context.Context, log io.Writer, run *runfolder.Run, file []byte, 
 	if err != nil {
 		return err
 	}
-	if err := compare(ctx, log, "Gorgonia", gorgonia, inputs, ours); err != nil {
+	// Gorgonia keeps every intermediate value of a batch: 3 MB for each advocate and small picture.
+	if err := compare(ctx, log, "Gorgonia", byRow{gorgonia}, inputs, ours); err != nil {
 		return err
 	}
 	return compareScores(ctx, log, run, model)
