@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"sync"
 )
 
 // TestTasks is the number of tasks behind a reported score. Tasks differ so much
@@ -71,23 +72,36 @@ func Score(ctx context.Context, f Func, source Source, count int) (Report, error
 		if err != nil {
 			return Report{}, err
 		}
-		for i, task := range tasks[:min(batch, count-first)] {
-			report.add(task, boundaries[i])
-		}
+		report.add(tasks[:min(batch, count-first)], boundaries)
 	}
 	return report, nil
 }
 
-// add counts one task towards the means.
-func (r *Report) add(task Task, generated Boundary) {
-	oracle := task.Oracle()
-	count := func(mean *Accuracy, b Boundary) {
-		mean.InHand += b.Accuracy(task.InHand) / float64(r.Tasks)
-		mean.Oracle += b.Accuracy(oracle) / float64(r.Tasks)
+// oracleRooms spares the collector a gigabyte of oracle sets in each score.
+var oracleRooms = sync.Pool{New: func() any { return new([OracleRows]Point) }}
+
+// add counts tasks towards the means. It scores them on every core, and sums them in order.
+func (r *Report) add(tasks []Task, generated []Boundary) {
+	means := [...]*Accuracy{&r.Generator, &r.SVM, &r.Bayes}
+	scores := make([][len(means)]Accuracy, len(tasks))
+	var scoring sync.WaitGroup
+	for i, task := range tasks {
+		scoring.Go(func() {
+			room := oracleRooms.Get().(*[OracleRows]Point)
+			defer oracleRooms.Put(room)
+			oracle := task.drawOracle(room)
+			for j, b := range [...]Boundary{generated[i], FitSVM(task.InHand), task.Bayes()} {
+				scores[i][j] = Accuracy{b.Accuracy(task.InHand), b.Accuracy(oracle)}
+			}
+		})
 	}
-	count(&r.Generator, generated)
-	count(&r.SVM, FitSVM(task.InHand))
-	count(&r.Bayes, task.Bayes())
+	scoring.Wait()
+	for _, score := range scores {
+		for j, mean := range means {
+			mean.InHand += score[j].InHand / float64(r.Tasks)
+			mean.Oracle += score[j].Oracle / float64(r.Tasks)
+		}
+	}
 }
 
 // String lays the report out as a table of percentages, with a final newline.

@@ -101,8 +101,10 @@ func shuffleLabels(rng *rand.Rand, points []Point) {
 
 // Oracle draws the hidden points on which a boundary is judged. Every call
 // returns the same ones.
-func (t Task) Oracle() []Point {
-	points := make([]Point, OracleRows)
+func (t Task) Oracle() []Point { return t.drawOracle(new([OracleRows]Point)) }
+
+func (t Task) drawOracle(room *[OracleRows]Point) []Point {
+	points := room[:]
 	for i := range points {
 		points[i].Y = float64(1 - 2*(i%2))
 	}
