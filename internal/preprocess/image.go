@@ -42,16 +42,21 @@ func (s Spec) flatten(levels []uint16, rgba []byte) {
 	n := len(rgba) / 4
 	for x := range n {
 		pixel := rgba[4*x:][:4]
-		var rgb [3]uint32
-		for c := range rgb {
-			rgb[c] = min(uint32(pixel[c])+(uint32(s.Background[c])*uint32(255-pixel[3])+127)/255, 255)
+		r, g, b := uint32(pixel[0]), uint32(pixel[1]), uint32(pixel[2])
+		if showing := 255 - pixel[3]; showing > 0 {
+			r, g, b = over(r, s.Background[0], showing), over(g, s.Background[1], showing), over(b, s.Background[2], showing)
 		}
 		if len(levels) == n {
-			levels[x] = uint16(77*rgb[0] + 150*rgb[1] + 29*rgb[2]) // ITU-R BT.601
+			levels[x] = uint16(77*r + 150*g + 29*b) // ITU-R BT.601
 		} else {
-			levels[x], levels[n+x], levels[2*n+x] = uint16(rgb[0]<<8), uint16(rgb[1]<<8), uint16(rgb[2]<<8)
+			levels[x], levels[n+x], levels[2*n+x] = uint16(r<<8), uint16(g<<8), uint16(b<<8)
 		}
 	}
+}
+
+// over adds to a premultiplied level the background, of which showing/255 comes through.
+func over(level uint32, background, showing uint8) uint32 {
+	return min(level+(uint32(background)*uint32(showing)+127)/255, 255)
 }
 
 // ScalePixels writes bytes as a model's input, from 0 to 1.
