@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -35,6 +36,7 @@ func Command(schemes ...func() *cobra.Command) *cobra.Command {
 	var s sweep
 	var shardFlag string
 	var list bool
+	var threads int
 	command := &cobra.Command{
 		Use:     "sweep FILE",
 		Short:   "Train a TOML grid of data sets, methods and seeds, leaving a result file for each",
@@ -66,6 +68,9 @@ func Command(schemes ...func() *cobra.Command) *cobra.Command {
 					s.trainer = append(s.trainer, "--"+name+"="+flag.Value.String())
 				}
 			}
+			if threads > 0 {
+				runtime.GOMAXPROCS(min(threads, runtime.GOMAXPROCS(0))) // for scoring, which runs in this process
+			}
 			ctx, stop := signal.NotifyContext(c.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			return s.run(ctx, c.OutOrStdout(), c.ErrOrStderr(), list)
@@ -76,7 +81,7 @@ func Command(schemes ...func() *cobra.Command) *cobra.Command {
 	flags.StringVar(&s.results, "results", "", "folder for the result files (default results/NAME)")
 	flags.StringVar(&shardFlag, "shard", "", "take every Nth cell, as `I/N`; a Slurm array needs none, and a Kubernetes indexed Job only N")
 	flags.BoolVar(&list, "list", false, "list the cells and whether each is done, and train nothing")
-	flags.Int("threads", 0, "CPU threads for each run (default: every core)")
+	flags.IntVar(&threads, "threads", 0, "CPU threads for each run (default: every core)")
 	flags.String("device", "", "cpu, cuda or cuda:N")
 	return command
 }
@@ -88,12 +93,18 @@ func checkFlags(cells []Cell, schemes []func() *cobra.Command) error {
 		command := scheme()
 		commands[command.Name()] = command
 	}
+	checked := map[[3]string]bool{} // a grid repeats each value many times
 	for _, cell := range cells {
 		command := commands[cell.Scheme]
 		if command == nil {
 			return fmt.Errorf("scheme is one of %v, not %q", slices.Sorted(maps.Keys(commands)), cell.Scheme)
 		}
 		for _, name := range slices.Sorted(maps.Keys(cell.Flags)) {
+			setting := [3]string{cell.Scheme, name, cell.Flags[name]}
+			if checked[setting] {
+				continue
+			}
+			checked[setting] = true
 			if command.Flags().Lookup(name) == nil || name == "out" || name == "resume" || name == "config" {
 				return fmt.Errorf("%q is not a setting of %s; see `moot train %[2]s --help`", name, cell.Scheme)
 			}
