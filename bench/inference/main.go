@@ -66,7 +66,7 @@ func table(cases []benchCase, filter *regexp.Regexp, budget time.Duration, gflop
 			fmt.Print("\n| Case | Speed-up | Median µs | p99 µs | Inputs/s | Load ms | Allocations | Of peak | Gorgonia µs |\n",
 				"|---|--:|--:|--:|--:|--:|--:|--:|--:|\n")
 		}
-		r, err := measure(c, budget)
+		r, err := timeCase(c, budget)
 		if err != nil {
 			return fmt.Errorf("%v: %w", c, err)
 		}

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/moot/moot/bench/internal/measure"
 	"github.com/moot/moot/infer"
 	"github.com/moot/moot/infer/onnxgo"
 	"github.com/moot/moot/internal/evaluate"
@@ -30,8 +31,7 @@ type timing struct {
 }
 
 func (t *timing) micros(quantile float64) float64 {
-	slices.Sort(t.latencies)
-	return float64(t.latencies[int(quantile*float64(len(t.latencies)))]) / float64(time.Microsecond)
+	return float64(measure.Quantile(t.latencies, quantile)) / float64(time.Microsecond)
 }
 
 // rate returns calls a second, over all callers.
@@ -43,7 +43,7 @@ type result struct {
 	allocations float64   // of one call of infer
 }
 
-func measure(c benchCase, budget time.Duration) (r result, err error) {
+func timeCase(c benchCase, budget time.Duration) (r result, err error) {
 	model, err := infer.Parse(c.file)
 	if err != nil {
 		return r, err
@@ -113,8 +113,7 @@ func prepare(load func() (engine, error), callers int, inputs, ours tensors) (*t
 		}
 		loads[i] = time.Since(start)
 	}
-	slices.Sort(loads[:])
-	t := &timing{load: loads[1]}
+	t := &timing{load: measure.Median(loads[:])}
 	for range callers {
 		call, outputs, err := e.caller(inputs)
 		if err != nil {

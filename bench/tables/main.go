@@ -15,10 +15,9 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
-	"syscall"
 	"time"
 
+	"github.com/moot/moot/bench/internal/measure"
 	"github.com/moot/moot/infer"
 	"github.com/moot/moot/infer/fit"
 )
@@ -78,8 +77,7 @@ func median(calls int, call func(i int) error) (float64, error) {
 		}
 		seconds[i] = time.Since(start).Seconds()
 	}
-	slices.Sort(seconds)
-	return seconds[calls/2], nil
+	return measure.Median(seconds), nil
 }
 
 // compare times both sides on one core, which is all that the default forest uses.
@@ -150,14 +148,10 @@ func fitLarge() error {
 	if err != nil {
 		return err
 	}
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+	peak, err := measure.OwnPeakMB()
+	if err != nil {
 		return err
 	}
-	peak := usage.Maxrss
-	if runtime.GOOS != "darwin" { // which alone counts bytes
-		peak *= 1024
-	}
-	fmt.Printf("\n%d×%d fits in %.1f s; the process, which also holds the table, peaks at %d MB.\n", largeRows, largeColumns, seconds, peak/1e6)
+	fmt.Printf("\n%d×%d fits in %.1f s; the process, which also holds the table, peaks at %.0f MB.\n", largeRows, largeColumns, seconds, peak)
 	return nil
 }

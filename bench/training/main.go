@@ -12,9 +12,9 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"syscall"
 	"time"
 
+	"github.com/moot/moot/bench/internal/measure"
 	"github.com/moot/moot/modelzoo/advocacy"
 	"github.com/moot/moot/modelzoo/dataset"
 	"github.com/moot/moot/train"
@@ -81,11 +81,11 @@ func run(python, script string, o options) error {
 			return err
 		}
 	}
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+	peak, err := measure.OwnPeakMB()
+	if err != nil {
 		return err
 	}
-	fmt.Printf("\nmoot's peak resident memory: %d MB.\n", usage.Maxrss*1024/1e6)
+	fmt.Printf("\nmoot's peak resident memory: %.0f MB.\n", peak)
 	return nil
 }
 
@@ -128,7 +128,7 @@ func compare(p *peer, name string, s scheme.Settings, o options) error {
 		}
 		for i, batch := range batches {
 			fmt.Printf("| %s | %d | **%.2f×** | %.0f | %.0f | %s | %.4f |\n",
-				name, batch, median(ours[i])/median(theirs), median(ours[i]), median(theirs), best.Form, best.Cosine)
+				name, batch, measure.Median(ours[i])/measure.Median(theirs), measure.Median(ours[i]), measure.Median(theirs), best.Form, best.Cosine)
 		}
 		return nil
 	})
@@ -155,5 +155,3 @@ func stepsPerSecond(step func(), length time.Duration) float64 {
 	}
 	return float64(steps) / time.Since(start).Seconds()
 }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
