@@ -1,14 +1,12 @@
 package main
 
 import (
-	"encoding/binary"
 	"image"
 	"math/bits"
 	"math/rand/v2"
-	"path/filepath"
 	"slices"
 
-	"github.com/moot/moot/internal/files"
+	"github.com/moot/moot/modelzoo/dataset/datasettest"
 )
 
 const (
@@ -94,16 +92,10 @@ func drawDecoy(rng *rand.Rand) pattern {
 	}
 }
 
-// writeIDX writes pictures as MNIST's pair of files for one part.
 func writeIDX(folder, part string, pictures []picture) error {
-	count := uint32(len(pictures))
-	images, _ := binary.Append(nil, binary.BigEndian, []uint32{0x803, count, side, side})
-	labels, _ := binary.Append(nil, binary.BigEndian, []uint32{0x801, count})
+	var pixels, labels []byte
 	for _, p := range pictures {
-		images, labels = append(images, p.pixels...), append(labels, byte(p.class))
+		pixels, labels = append(pixels, p.pixels...), append(labels, byte(p.class))
 	}
-	if err := files.Write(filepath.Join(folder, part+"-images-idx3-ubyte"), images); err != nil {
-		return err
-	}
-	return files.Write(filepath.Join(folder, part+"-labels-idx1-ubyte"), labels)
+	return datasettest.WritePart(folder, part, side, pixels, labels)
 }

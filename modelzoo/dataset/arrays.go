@@ -96,7 +96,7 @@ func (a array) isImage() bool {
 	return short >= 8 && (short == long || pixelLike && long <= 4*short)
 }
 
-func (s *source) loadArrays(ctx context.Context, arrays [3]array, want request) error {
+func (s *source) loadArrays(ctx context.Context, arrays byPart[array], want request) error {
 	first := arrays[slices.IndexFunc(arrays[:], func(a array) bool { return a.shape != nil })]
 	images := first.isImage()
 	if want.model != nil {
@@ -105,7 +105,7 @@ func (s *source) loadArrays(ctx context.Context, arrays [3]array, want request) 
 	if images {
 		return s.loadImageArrays(ctx, arrays, first, want)
 	}
-	var parts [3]recordings
+	var parts byPart[recordings]
 	for part, a := range arrays {
 		if a.shape == nil {
 			continue
@@ -126,7 +126,7 @@ func (a array) usualLevels() (levels [2]float64, fits bool) {
 	return [2]float64{0, 255}, a.least >= 0 && a.most <= 255
 }
 
-func (s *source) loadImageArrays(ctx context.Context, arrays [3]array, first array, want request) (err error) {
+func (s *source) loadImageArrays(ctx context.Context, arrays byPart[array], first array, want request) (err error) {
 	levels, usual := first.usualLevels()
 	switch {
 	case want.model != nil && want.model.Preprocessing.Levels != [2]float64{}:
@@ -138,7 +138,7 @@ func (s *source) loadImageArrays(ctx context.Context, arrays [3]array, first arr
 		levels = [2]float64{min(first.least, 0), first.most}
 		s.spec.Levels = levels
 	}
-	var parts [3]pictures
+	var parts byPart[pictures]
 	for part, a := range arrays {
 		if a.shape == nil {
 			continue

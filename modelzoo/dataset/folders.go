@@ -88,7 +88,7 @@ func readPictureFolders(ctx context.Context, root string, want request) (*source
 	}
 	keepWanted(&folders, want)
 	src := &source{}
-	var paths, classes [3][]string
+	var paths, classes byPart[[]string]
 	for part, folder := range folders {
 		if folder == "" {
 			continue

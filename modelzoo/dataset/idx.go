@@ -35,7 +35,7 @@ func readIDXFolder(_ context.Context, folder string, _ request) (*source, error)
 	}
 	src := &source{numbered: true, spec: preprocess.Spec{Kind: preprocess.Image}}
 	var sums []string
-	var classes [3][]string
+	var classes byPart[[]string]
 	for _, name := range []string{"train", "test"} {
 		part := partNames[name]
 		set, images, labels := src.parts()[part], paths[name+" images"], paths[name+" labels"]

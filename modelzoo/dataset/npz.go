@@ -28,7 +28,7 @@ var (
 type archive struct {
 	*zip.ReadCloser
 	path             string
-	examples, labels [3]string // the arrays' file names, by part
+	examples, labels byPart[string] // the arrays' file names, by part
 }
 
 func openArchive(path string) (*archive, error) {
@@ -45,13 +45,13 @@ func openArchive(path string) (*archive, error) {
 			err = a.assign(key, file.Name)
 		}
 	}
-	if len(keys) == 1 && a.examples == [3]string{} {
+	if len(keys) == 1 && a.examples == (byPart[string]{}) {
 		a.examples[trainPart] = files.File[0].Name
 	}
 	if slices.Equal(keys, []string{"arr_0", "arr_1"}) { // numpy.savez(path, x, y)
 		a.examples[trainPart], a.labels[trainPart] = files.File[0].Name, files.File[1].Name
 	}
-	if err == nil && a.examples == [3]string{} {
+	if err == nil && a.examples == (byPart[string]{}) {
 		err = fmt.Errorf("its arrays are %q; expected x_train and y_train, train_images and train_labels, or x and y", keys)
 	}
 	if err != nil {
@@ -62,7 +62,7 @@ func openArchive(path string) (*archive, error) {
 
 func (a *archive) assign(key, file string) error {
 	part := trainPart
-	var role *[3]string
+	var role *byPart[string]
 	for _, word := range words(key) {
 		named, isPart := partNames[word]
 		switch {
@@ -147,8 +147,8 @@ func readArrays(ctx context.Context, path string, want request, labelled bool) (
 	}
 	defer a.Close()
 	keepWanted(&a.examples, want)
-	var arrays [3]array
-	var classes [3][]string
+	var arrays byPart[array]
+	var classes byPart[[]string]
 	err = inParallel(ctx, len(arrays), func(part int) (err error) {
 		if a.examples[part] == "" {
 			return nil

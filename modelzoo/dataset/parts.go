@@ -11,14 +11,17 @@ import (
 	"strings"
 )
 
-// The parts of a split data set, as indices into source.parts.
+// The parts of a split data set, as indices into a byPart.
 const (
 	trainPart = iota
 	validationPart
 	testPart
 )
 
-func (s *source) parts() [3]**Set { return [3]**Set{&s.train, &s.validation, &s.test} }
+// byPart holds one value for each part.
+type byPart[T any] [3]T
+
+func (s *source) parts() byPart[**Set] { return byPart[**Set]{&s.train, &s.validation, &s.test} }
 
 var partNames = map[string]int{
 	"train": trainPart, "training": trainPart,
@@ -28,7 +31,7 @@ var partNames = map[string]int{
 }
 
 // keepWanted clears all but the last part that is present, if a model is only to be tested.
-func keepWanted(parts *[3]string, want request) {
+func keepWanted(parts *byPart[string], want request) {
 	for part := len(parts) - 1; part > 0 && want.testOnly; part-- {
 		if parts[part] != "" {
 			clear(parts[:part])
@@ -62,7 +65,7 @@ func unwrap(root string, want request) string {
 
 // findParts returns the folder of each part. A lone "train" among other folders,
 // with no folders of its own, is a class beside "car" and "boat".
-func findParts(root string) (folders [3]string, err error) {
+func findParts(root string) (folders byPart[string], err error) {
 	names, err := subfolders(root)
 	if err != nil {
 		return folders, err
@@ -75,11 +78,11 @@ func findParts(root string) (folders [3]string, err error) {
 		folders[trainPart] != "" && folders[testPart] != "" && len(names) <= len(folders) {
 		return folders, err
 	}
-	return [3]string{trainPart: root}, nil
+	return byPart[string]{trainPart: root}, nil
 }
 
 // assignParts finds the folders whose names, once split, hold a word for a part.
-func assignParts(root string, names []string, split func(name string) []string) (folders [3]string, err error) {
+func assignParts(root string, names []string, split func(name string) []string) (folders byPart[string], err error) {
 	for _, name := range names {
 		for _, word := range split(name) {
 			part, ok := partNames[word]
@@ -99,7 +102,7 @@ func assignParts(root string, names []string, split func(name string) []string) 
 }
 
 // shareClasses tells the parts seg_train and seg_test from the classes freight_train and test_tube.
-func shareClasses(folders [3]string) bool {
+func shareClasses(folders byPart[string]) bool {
 	classes, _ := subfolders(folders[trainPart])
 	return len(classes) > 1 && slices.ContainsFunc(folders[validationPart:], func(folder string) bool {
 		others, _ := subfolders(folder)
@@ -109,7 +112,7 @@ func shareClasses(folders [3]string) bool {
 
 // labelBy makes a class of each name that occurs, and labels every example.
 // The names are by part. Whole numbers are in order of value.
-func (s *source) labelBy(names [3][]string) {
+func (s *source) labelBy(names byPart[[]string]) {
 	classes := map[string]int{}
 	for _, name := range slices.Concat(names[:]...) {
 		classes[name] = 0

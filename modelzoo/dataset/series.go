@@ -46,7 +46,7 @@ func (r recordings) load(spec preprocess.Spec, shape []int) (*Set, error) {
 
 // loadSeries fills the source's sets, at the model's length or at one that suits
 // the training series.
-func (s *source) loadSeries(parts [3]recordings, want request) error {
+func (s *source) loadSeries(parts byPart[recordings], want request) error {
 	shape, err := s.planSeries(parts[trainPart].series, want)
 	for part, set := range s.parts() {
 		if err == nil && parts[part].series != nil {

@@ -31,7 +31,7 @@ func isSeriesArchive(path string) bool {
 
 // findProblems returns the parts' files for each problem that a path could mean:
 // a folder, one of a problem's files, or the name that they start with.
-func findProblems(path string) map[string][3]string {
+func findProblems(path string) map[string]byPart[string] {
 	folder, wanted := path, func(string) bool { return true }
 	if !isFolder(path) {
 		name := filepath.Base(path)
@@ -42,7 +42,7 @@ func findProblems(path string) map[string][3]string {
 		}
 		folder, wanted = filepath.Dir(path), func(problem string) bool { return problem == name }
 	}
-	problems := map[string][3]string{}
+	problems := map[string]byPart[string]{}
 	entries, _ := visible(folder)
 	for _, entry := range entries { // by name, so .ts comes before .tsv
 		match := archiveName.FindStringSubmatch(entry.Name())
@@ -59,7 +59,7 @@ func findProblems(path string) map[string][3]string {
 }
 
 func readSeriesArchive(ctx context.Context, path string, want request) (*source, error) {
-	files := [3]string{trainPart: path}
+	files := byPart[string]{trainPart: path}
 	problems := findProblems(path)
 	if names := slices.Sorted(maps.Keys(problems)); len(names) > 1 {
 		return nil, fmt.Errorf("it holds several sets (%s); choose one, as in %s", strings.Join(names, ", "), filepath.Join(path, names[0]))
@@ -67,8 +67,8 @@ func readSeriesArchive(ctx context.Context, path string, want request) (*source,
 		files = problems[names[0]]
 	}
 	keepWanted(&files, want)
-	var parts [3]recordings
-	var classes [3][]string
+	var parts byPart[recordings]
+	var classes byPart[[]string]
 	err := inParallel(ctx, len(files), func(part int) (err error) {
 		if files[part] == "" {
 			return nil

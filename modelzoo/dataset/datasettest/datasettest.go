@@ -3,10 +3,12 @@ package datasettest
 
 import (
 	"encoding/binary"
+	"errors"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/moot/moot/internal/files"
 )
 
 const (
@@ -23,7 +25,7 @@ func WriteIDX(t testing.TB, train, test int) string {
 	folder := t.TempDir()
 	noise := rand.New(rand.NewPCG(1, 2))
 	write := func(part string, count int) {
-		images, labels := idxHeader(count, side, side), idxHeader(count)
+		var images, labels []byte
 		for i := range count {
 			class := i % Classes
 			labels = append(labels, byte(class))
@@ -35,15 +37,20 @@ func WriteIDX(t testing.TB, train, test int) string {
 				images = append(images, value)
 			}
 		}
-		for name, content := range map[string][]byte{"-images-idx3-ubyte": images, "-labels-idx1-ubyte": labels} {
-			if err := os.WriteFile(filepath.Join(folder, part+name), content, 0o600); err != nil {
-				t.Fatal(err)
-			}
+		if err := WritePart(folder, part, side, images, labels); err != nil {
+			t.Fatal(err)
 		}
 	}
 	write("train", train)
 	write("t10k", test)
 	return folder
+}
+
+// WritePart writes square images and their labels as MNIST's pair of files for a part: train or t10k.
+func WritePart(folder, part string, side int, pixels, labels []byte) error {
+	return errors.Join(
+		files.Write(filepath.Join(folder, part+"-images-idx3-ubyte"), append(idxHeader(len(labels), side, side), pixels...)),
+		files.Write(filepath.Join(folder, part+"-labels-idx1-ubyte"), append(idxHeader(len(labels)), labels...)))
 }
 
 func idxHeader(shape ...int) []byte {

@@ -18,11 +18,12 @@ type routines struct {
 	// addScaled adds factor*src[i] to dst[i], for the elements i < n.
 	addScaled func(dst, src *float32, n int, factor float32)
 
-	// copyRows sets element r*dstStride+i of dst to element r*srcStride+i of src, for r < rows and i < n.
+	// copyRows sets dst[r*dstStride+i] = src[r*srcStride+i], for r < rows and i < n.
 	copyRows func(dst, src *float32, dstStride, srcStride, rows, n int)
 
-	// transpose sets element c*dstStride+r of dst to element r*srcStride+c of src, for r < rows and c < columns,
-	// each at most a vector's lanes. It then moves on by dstStep and srcStep, for count blocks in all.
+	// transpose sets dst[c*dstStride+r] = src[r*srcStride+c], for r < rows and c < columns,
+	// which are each from 1 to a vector's lanes. It then moves dst on by dstStep and
+	// src by srcStep, for count blocks in all.
 	transpose func(dst, src *float32, dstStride, srcStride, rows, columns, dstStep, srcStep, count int)
 
 	// moments sets the two vectors of sums to Σ (z-pivot) and Σ (z-pivot)².

@@ -56,6 +56,9 @@ func init() {
 // A combiner is an operation on two vectors.
 type combiner func(m *vm.Machine, a, b vm.Vec) vm.Vec
 
+// larger is the maximum, or NaN if either is.
+func larger(m *vm.Machine, best, x vm.Vec) vm.Vec { return m.IfEqual(x, x, m.Max(x, best), x) }
+
 func smaller(m *vm.Machine, best, x vm.Vec) vm.Vec { return m.IfEqual(x, x, m.Min(x, best), x) }
 
 func leak(m *vm.Machine, a, b vm.Vec) vm.Vec { return m.IfLess(a, m.Const(0), m.Mul(a, b), a) }

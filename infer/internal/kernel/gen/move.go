@@ -3,12 +3,7 @@ package main
 import "github.com/moot/moot/infer/internal/kernel/gen/vm"
 
 func init() {
-	register("move", vm.Kernel{
-		Name:   "copyRows",
-		Doc:    "copyRows sets dst[r*dstStride+i] = src[r*srcStride+i], for r < rows and i < n.",
-		Params: "dst, src *float32, dstStride, srcStride, rows, n int",
-		Body:   copyRows,
-	}, vm.Kernel{
+	register("move", copyRowsKernel, vm.Kernel{
 		Name:   "fill",
 		Doc:    "fill sets dst[i] = value, for i < n.",
 		Params: "dst *float32, n int, value float32",
@@ -16,15 +11,26 @@ func init() {
 			dst, value := m.PtrArg("dst"), m.FloatArg("value")
 			m.Sweep(m.IntArg("n"), []vm.Ptr{dst}, func(s vm.Span) { s.Store(dst.At(0), value) })
 		},
-	}, vm.Kernel{
+	}, transposeKernel)
+}
+
+// Training uses these two as well.
+var (
+	copyRowsKernel = vm.Kernel{
+		Name:   "copyRows",
+		Doc:    "copyRows sets dst[r*dstStride+i] = src[r*srcStride+i], for r < rows and i < n.",
+		Params: "dst, src *float32, dstStride, srcStride, rows, n int",
+		Body:   copyRows,
+	}
+	transposeKernel = vm.Kernel{
 		Name: "transpose",
 		Doc: `transpose sets dst[c*dstStride+r] = src[r*srcStride+c], for r < rows and c < columns,
 which are each from 1 to a vector's lanes. It then moves dst on by dstStep and
 src by srcStep, for count blocks in all.`,
 		Params: "dst, src *float32, dstStride, srcStride, rows, columns, dstStep, srcStep, count int",
 		Body:   transpose,
-	})
-}
+	}
+)
 
 func copyRows(m *vm.Machine) {
 	dstRow, srcRow := m.PtrArg("dst"), m.PtrArg("src")

@@ -166,9 +166,6 @@ func rowSpans(m *vm.Machine) []vm.Span {
 // clamp passes NaN through.
 func clamp(m *vm.Machine, x, low, high vm.Vec) vm.Vec { return m.Min(high, m.Max(low, x)) }
 
-// larger is the maximum, or NaN if either is.
-func larger(m *vm.Machine, best, x vm.Vec) vm.Vec { return m.IfEqual(x, x, m.Max(x, best), x) }
-
 // loadB loads the vectors of b for the current step.
 func (t *block) loadB(m *vm.Machine) []vm.Vec {
 	offset := m.LoadInt(t.steps.At(stepB))

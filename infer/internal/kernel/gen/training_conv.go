@@ -37,26 +37,7 @@ It then moves sums on by a vector and b by C planes, for tiles tiles in all.`,
 				s.Store(dst.At(0), m.AddProduct(s.Load(dst.At(0)), s.Load(src.At(0)), factor))
 			})
 		},
-	}, {
-		Name:   "copyRows",
-		Doc:    "copyRows sets element r*dstStride+i of dst to element r*srcStride+i of src, for r < rows and i < n.",
-		Params: "dst, src *float32, dstStride, srcStride, rows, n int",
-		Body:   copyRows,
-	}, {
-		Name: "transpose",
-		Doc: `transpose sets element c*dstStride+r of dst to element r*srcStride+c of src, for r < rows and c < columns,
-each at most a vector's lanes. It then moves on by dstStep and srcStep, for count blocks in all.`,
-		Params: "dst, src *float32, dstStride, srcStride, rows, columns, dstStep, srcStep, count int",
-		Body:   transpose,
-	}}
-}
-
-func zeroVectors(m *vm.Machine, n int) []vm.Vec {
-	vectors := make([]vm.Vec, n)
-	for i := range vectors {
-		vectors[i] = m.Const(0)
-	}
-	return vectors
+	}, copyRowsKernel, transposeKernel}
 }
 
 // addOuter adds row(r) * columns[c] to sums[r*stride+c], for r < m.Rows.
@@ -85,7 +66,7 @@ func trainingWeigh(m *vm.Machine) {
 			}
 		}
 		eachOutput("soon", func(at vm.Mem, _ int) { m.Prefetch(at) })
-		sums := zeroVectors(m, m.Rows*m.Vectors)
+		sums := newTotals(m, m.Rows*m.Vectors, 0)
 		from := make([]vm.Int, m.Vectors)
 		for p := range from {
 			from[p] = m.LoadInt(pixels.At(2 * p))
@@ -120,7 +101,7 @@ func trainingCorrelate(m *vm.Machine) {
 	}
 	a, b, out := planes("a", m.Rows), planes("b", m.Vectors), m.PtrArg("sums")
 	m.CountDown(m.IntArg("tiles"), 1, func() {
-		sums, pairs := zeroVectors(m, m.Lanes), m.PtrArg("pairs")
+		sums, pairs := newTotals(m, m.Lanes, 0), m.PtrArg("pairs")
 		m.CountDown(m.IntArg("count"), 1, func() {
 			j, columns := m.LoadInt(pairs.At(1)), make([]vm.Vec, len(b))
 			for c := range columns {

@@ -83,7 +83,7 @@ func sweepPlane(m *vm.Machine, pointers []vm.Ptr, body func(at, way int)) {
 
 // sumPlane stores Σ x and Σ x*y in sums.
 func sumPlane(m *vm.Machine, pointers []vm.Ptr, term func(at int) (x, y vm.Vec)) {
-	plain, products := zeroVectors(m, planeWays), zeroVectors(m, planeWays)
+	plain, products := newTotals(m, planeWays, 0), newTotals(m, planeWays, 0)
 	sweepPlane(m, pointers, func(at, way int) {
 		x, y := term(at)
 		m.Set(plain[way], m.Add(plain[way], x))

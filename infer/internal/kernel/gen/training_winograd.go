@@ -76,7 +76,7 @@ func adjoint(matrix [][]float32) [][]float32 {
 // transformTiles turns each tile X into matrix·X·matrixᵀ: rows into temp, then columns.
 // It reads X with load.
 func transformTiles(m *vm.Machine, matrix [][]float32, move tileMove, load func(vm.Mem) vm.Vec) {
-	from, to, combine := len(matrix[0]), len(matrix), newCombiner(m, matrix)
+	from, to, combine := len(matrix[0]), len(matrix), newWeightedSum(m, matrix)
 	plane, spectrum, temp := m.PtrArg("plane"), m.PtrArg("spectrum"), m.PtrArg("temp")
 	pixels, stride := m.PtrArg("pixels"), m.IntArg("stride")
 	ahead := m.Address(plane.Index(m.IntArg("ahead"), 0))
@@ -124,9 +124,9 @@ func transformTiles(m *vm.Machine, matrix [][]float32, move tileMove, load func(
 	})
 }
 
-// newCombiner returns the function Σ weights[i]*values[i], for the rows of a
+// newWeightedSum returns the function Σ weights[i]*values[i], for the rows of a
 // matrix. It keeps the magnitudes other than 1 in registers.
-func newCombiner(m *vm.Machine, matrix [][]float32) func(weights []float32, values []vm.Vec) vm.Vec {
+func newWeightedSum(m *vm.Machine, matrix [][]float32) func(weights []float32, values []vm.Vec) vm.Vec {
 	magnitude := func(x float32) float32 { return float32(math.Abs(float64(x))) }
 	constants := map[float32]vm.Vec{}
 	for _, x := range slices.Concat(matrix...) {
