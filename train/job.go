@@ -72,6 +72,9 @@ func (j *Job) Run(ctx context.Context, options Options, log io.Writer) (_ *runfo
 		Device: cmp.Or(options.Device, previous.Device), Threads: cmp.Or(options.Threads, previous.Threads),
 	}
 
+	// The setting binds the Go side of a step too.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(wanted.Machine.Threads, runtime.GOMAXPROCS(0))))
+
 	err = torch.Run(torch.Options(wanted.Machine), func(session *torch.Session) error {
 		if err := folder.Describe(wanted); err != nil {
 			return err

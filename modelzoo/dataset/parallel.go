@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/moot/moot/internal/cores"
 )
 
 // mostFailures is how many bad files are named before reading stops.
@@ -16,27 +17,20 @@ const mostFailures = 10
 // inParallel runs job(0) to job(n-1) on every core, and joins the errors of the
 // first few that fail.
 func inParallel(ctx context.Context, n int, job func(i int) error) error {
-	var next, failed atomic.Int64
+	var failed atomic.Int64
 	var lock sync.Mutex
-	var workers sync.WaitGroup
 	failures := map[int]error{}
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for failed.Load() <= mostFailures && ctx.Err() == nil {
-				i := int(next.Add(1) - 1)
-				if i >= n {
-					return
-				}
-				if err := job(i); err != nil {
-					failed.Add(1)
-					lock.Lock()
-					failures[i] = err
-					lock.Unlock()
-				}
-			}
-		})
-	}
-	workers.Wait()
+	cores.Each(n, func(i int) {
+		if failed.Load() > mostFailures || ctx.Err() != nil {
+			return
+		}
+		if err := job(i); err != nil {
+			failed.Add(1)
+			lock.Lock()
+			defer lock.Unlock()
+			failures[i] = err
+		}
+	})
 	errs := []error{ctx.Err()}
 	for _, i := range slices.Sorted(maps.Keys(failures))[:min(len(failures), mostFailures)] {
 		errs = append(errs, failures[i])

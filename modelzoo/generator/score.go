@@ -6,6 +6,8 @@ import (
 	"math"
 	"strings"
 	"sync"
+
+	"github.com/moot/moot/internal/cores"
 )
 
 // TestTasks is the number of tasks behind a reported score. Tasks differ so much
@@ -84,18 +86,15 @@ var oracleRooms = sync.Pool{New: func() any { return new([OracleRows]Point) }}
 func (r *Report) add(tasks []Task, generated []Boundary) {
 	means := [...]*Accuracy{&r.Generator, &r.SVM, &r.Bayes}
 	scores := make([][len(means)]Accuracy, len(tasks))
-	var scoring sync.WaitGroup
-	for i, task := range tasks {
-		scoring.Go(func() {
-			room := oracleRooms.Get().(*[OracleRows]Point)
-			defer oracleRooms.Put(room)
-			oracle := task.drawOracle(room)
-			for j, b := range [...]Boundary{generated[i], FitSVM(task.InHand), task.Bayes()} {
-				scores[i][j] = Accuracy{b.Accuracy(task.InHand), b.Accuracy(oracle)}
-			}
-		})
-	}
-	scoring.Wait()
+	cores.Each(len(tasks), func(i int) {
+		task := tasks[i]
+		room := oracleRooms.Get().(*[OracleRows]Point)
+		defer oracleRooms.Put(room)
+		oracle := task.drawOracle(room)
+		for j, b := range [...]Boundary{generated[i], FitSVM(task.InHand), task.Bayes()} {
+			scores[i][j] = Accuracy{b.Accuracy(task.InHand), b.Accuracy(oracle)}
+		}
+	})
 	for _, score := range scores {
 		for j, mean := range means {
 			mean.InHand += score[j].InHand / float64(r.Tasks)

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
+
+	"github.com/moot/moot/internal/cores"
 )
 
 // The sizes of a task, as in the paper. Each set is half one class, half the other.
@@ -122,9 +124,7 @@ func (t Task) Bayes() Boundary { return t.population.bayes() }
 // Tasks draws count tasks, numbered from first.
 func (s Source) Tasks(first, count int) []Task {
 	tasks := make([]Task, count)
-	for i := range tasks {
-		tasks[i] = s.Task(first + i)
-	}
+	cores.Each(count, func(i int) { tasks[i] = s.Task(first + i) })
 	return tasks
 }
 

@@ -109,8 +109,10 @@ func (t *trainer) forward(data []float32, batch int) (mean, stddev *torch.Tensor
 // generate is the network as a [generator.Func].
 func (t *trainer) generate(data []float32, batch int) (means []float32, _ error) {
 	t.model.Session.Scope(func() {
-		mean, _ := t.forward(data, batch)
-		means = mean.Floats()
+		t.model.Session.NoGrad(func() {
+			mean, _ := t.forward(data, batch)
+			means = mean.Floats()
+		})
 	})
 	return means, nil
 }
