@@ -25,7 +25,7 @@ BUILD := go build -buildvcs=auto
 KERNEL_GENERATOR := infer/internal/kernel/gen
 
 .NOTPARALLEL:
-.PHONY: build bin/moot bin/moot-train train export install dist test lint conformance check-onnx check-bits check-generated bench bench-inference bench-training bench-tables
+.PHONY: build bin/moot bin/moot-train train export install dist test lint conformance check-onnx check-bits check-generated bench bench-inference bench-training bench-tables bench-commands reproduce figures
 
 build: bin/moot-train bin/moot
 
@@ -102,7 +102,28 @@ check-bits:
 	GOOS=windows GOARCH=amd64 go build ./infer
 	GOOS=js GOARCH=wasm go build ./infer
 
-bench: bench-inference bench-training bench-tables
+# The committed results are complete, so name another folder to train every cell again.
+RESULTS ?= bench/reproduce/results
+# Cells train on one thread each, which is the fastest way to many of them, and fixes their bits.
+JOBS ?= $(shell nproc)
+SWEEPS ?= $(basename $(notdir $(wildcard bench/reproduce/sweeps/*.toml)))
+export RESULTS JOBS
+
+reproduce: build $(if $(wildcard $(DATA_DIR)/tables),$(PEERS)/.complete)
+	@mkdir -p "$$RUNS/reproduce" && echo "Cells with no result in $$RESULTS are trained, and logged in $$RUNS/reproduce/log."
+	@for sweep in $(SWEEPS); do seq -f "$$sweep %g" $(JOBS); done | xargs -P $(JOBS) -L 1 sh -c \
+		'bin/moot train sweep "bench/reproduce/sweeps/$$0.toml" --shard "$$1/$$JOBS" --threads 1 \
+			--out "$$RUNS/reproduce/$$0" --results "$$RESULTS/$$0" 2>>"$$RUNS/reproduce/log"'
+	go run ./bench/reproduce measure --results "$$RESULTS" --runs "$$RUNS/reproduce" --python $(PEERS)/bin/python
+	$(MAKE) figures
+
+figures:
+	go run ./bench/reproduce draw --results "$$RESULTS"
+
+bench: bench-inference bench-training bench-tables bench-commands
+
+bench-commands: build
+	go run ./bench/commands
 
 bench-tables: $(PEERS)/.complete
 	go run ./bench/tables -python $(PEERS)/bin/python

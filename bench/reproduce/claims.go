@@ -41,7 +41,7 @@ func (s *study) advocacyClaims() []claim {
 	}
 	few, many := blockCounts[0], blockCounts[len(blockCounts)-1]
 	return []claim{
-		{"[Advocacy reaches its published accuracy](results.md#table-1), under moot's recipe", "99.42 ± 0.05<br>91.62 ± 0.41",
+		{"[Advocacy reaches its published accuracy](results.md#table-1), less its deviation, in three epochs of moot's recipe", "99.42 ± 0.05<br>91.62 ± 0.41",
 			[]check{reaches(s.table1, mnist), reaches(s.table1, fashion)}},
 		{"[It does so with the paper's own settings](results.md#algorithm-1-with-the-papers-settings), in ten epochs", "91.62 ± 0.41",
 			[]check{reaches(s.algorithm1, fashion)}},

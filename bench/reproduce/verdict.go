@@ -21,7 +21,7 @@ type check struct {
 
 type outcome int
 
-// In rising order of how much they decide a verdict.
+// From the best for a claim to the worst.
 const (
 	holds outcome = iota
 	missing
@@ -64,13 +64,18 @@ func label(name, figure string) string {
 	return strings.TrimSpace(name + " " + strings.Replace(figure, "-", "−", 1))
 }
 
+const inPart = "Reproduced in part"
+
 func (c claim) verdict() string {
-	worst := holds
 	if len(c.checks) == 0 {
-		worst = missing
+		return verdicts[missing]
 	}
+	best, worst := fails, holds
 	for _, check := range c.checks {
-		worst = max(worst, check.outcome)
+		best, worst = min(best, check.outcome), max(worst, check.outcome)
+	}
+	if best == holds && worst > missing {
+		return inPart
 	}
 	return verdicts[worst]
 }
@@ -80,6 +85,9 @@ func claimsTable(claims []claim) *table {
 	for _, c := range claims {
 		var figures []string
 		for _, check := range c.checks {
+			if check.outcome == holds {
+				check.figure = "**" + check.figure + "**"
+			}
 			figures = append(figures, check.figure)
 		}
 		t.add(c.text, c.paper, strings.Join(figures, "<br>"), c.verdict())
