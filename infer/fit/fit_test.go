@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -96,15 +97,21 @@ func TestCrossValidationDoesNotFlatterNoise(t *testing.T) {
 		labels[i] = fmt.Sprint(i % 2)
 	}
 	classifier, err := fit.Numbers(t.Context(), nil, rows, labels, fit.Options{CrossValidate: true})
-	if err != nil || classifier.Score.Model.AUROC > 0.65 {
-		t.Errorf("got %+v, %v", classifier.Score, err)
+	if err != nil || classifier.Score.Model.AUROC > 0.65 || classifier.Score.Distinct != nil {
+		t.Fatalf("got %+v, %v", classifier.Score, err)
+	}
+	// With half of the records entered three times, the distinct rows are the first table.
+	copied, err := fit.Numbers(t.Context(), nil, slices.Concat(rows, rows[:60], rows[:60]),
+		slices.Concat(labels, labels[:60], labels[:60]), fit.Options{CrossValidate: true})
+	if err != nil || !reflect.DeepEqual(copied.Score.Distinct, classifier.Score) {
+		t.Errorf("with copies the distinct rows score %+v, want %+v (%v)", copied.Score.Distinct, classifier.Score, err)
 	}
 }
 
 // In a table of a few categories most rows have copies, which the folds must not share out evenly.
 func TestCrossValidationDoesNotFlatterRepeatedRows(t *testing.T) {
 	const seeds = 12
-	var mean float64
+	var mean, meanOfDistinct float64
 	for seed := range uint64(seeds) {
 		rng := rand.New(rand.NewPCG(seed, 3))
 		level := func(levels int) string { return string(rune('a' + rng.IntN(levels))) }
@@ -118,6 +125,7 @@ func TestCrossValidationDoesNotFlatterRepeatedRows(t *testing.T) {
 			t.Fatal(err)
 		}
 		mean += classifier.Score.Model.AUROC / seeds
+		meanOfDistinct += classifier.Score.Distinct.Model.AUROC / seeds
 		if seed > 0 {
 			continue
 		}
@@ -125,12 +133,12 @@ func TestCrossValidationDoesNotFlatterRepeatedRows(t *testing.T) {
 		for _, row := range append(rows, names) {
 			slices.Reverse(row)
 		}
-		if reversed, err := fit.Rows(t.Context(), names, rows, options); err != nil || *reversed.Score != *classifier.Score {
+		if reversed, err := fit.Rows(t.Context(), names, rows, options); err != nil || !reflect.DeepEqual(reversed.Score, classifier.Score) {
 			t.Errorf("reversed, the score %+v became %+v, %v", classifier.Score, reversed.Score, err)
 		}
 	}
-	if math.Abs(mean-0.5) > 0.035 { // three standard errors
-		t.Errorf("the mean AUC on coin flips is %.3f", mean)
+	if math.Abs(mean-0.5) > 0.035 || math.Abs(meanOfDistinct-0.5) > 0.085 { // three standard errors
+		t.Errorf("the mean AUC on coin flips is %.3f, and %.3f on the distinct rows", mean, meanOfDistinct)
 	}
 }
 

@@ -1,11 +1,7 @@
 package fit
 
 import (
-	"cmp"
 	"context"
-	"hash/crc32"
-	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/moot/moot/infer"
@@ -22,15 +18,22 @@ const (
 	// from a sample of about mostScored rows, so that scoring costs less than fitting.
 	mostForAllFolds = 5000
 	mostScored      = 25_000
+	// The distinct rows get a score of their own if there are leastDistinct of them, and
+	// the rest are at least leastRepeated of the table. Fewer repeats barely move a score.
+	leastDistinct = 20
+	leastRepeated = 0.01
 )
 
 // A Score estimates how a classifier does on rows that it has not seen.
 type Score struct {
-	// Folds is 5, or 1 for a large table. Each fold's classifier was fitted on
-	// about Fitted rows, and Tested rows were predicted in all.
-	Folds, Fitted, Tested int
+	// Folds is 5, or 1 for a large table. Of Rows rows, each fold's classifier
+	// was fitted on about Fitted, and Tested were predicted in all.
+	Folds, Rows, Fitted, Tested int
 	// Majority is the score of answering with the classes' shares, whatever the row.
 	Model, Majority Measures
+	// Distinct is nil unless rows repeat, and then scores each distinct row once. It is
+	// the fair score if the repeats are copies of a record, and not equal by chance.
+	Distinct *Score
 }
 
 // Measures are the accuracy, the mean one-against-rest area under the ROC curve,
@@ -46,8 +49,33 @@ func measure(probabilities []float32, labels []int, classes int) Measures {
 }
 
 func crossValidate(ctx context.Context, t tablegen.Table, linear bool) (*Score, error) {
-	order := stratify(t)
-	score := &Score{Folds: folds}
+	rows := make([]int, len(t.Labels))
+	for i := range rows {
+		rows[i] = i
+	}
+	contents := hashRows(t)
+	order := stratify(rows, contents, t.Labels)
+	score, err := scoreFolds(ctx, t, order, linear)
+	if err != nil {
+		return nil, err
+	}
+	rows = distinct(order, contents)
+	if len(rows) >= leastDistinct && float64(len(order)-len(rows)) >= leastRepeated*float64(len(order)) {
+		score.Distinct, err = scoreFolds(ctx, t, stratify(rows, contents, t.Labels), linear)
+	}
+	return score, err
+}
+
+// scoreFolds deals the rows in order into folds.
+func scoreFolds(ctx context.Context, t tablegen.Table, order []int, linear bool) (*Score, error) {
+	shares := make([]float32, t.Classes)
+	for _, i := range order {
+		shares[t.Labels[i]]++
+	}
+	for class := range shares {
+		shares[class] /= float32(len(order))
+	}
+	score := &Score{Folds: folds, Rows: len(order)}
 	if len(order) > mostForAllFolds {
 		score.Folds = 1
 		sample := make([]int, min(len(order), mostScored))
@@ -67,63 +95,10 @@ func crossValidate(ctx context.Context, t tablegen.Table, linear bool) (*Score, 
 		probabilities, labels = append(probabilities, p...), append(labels, test.Labels...)
 		score.Fitted = len(train.Labels)
 	}
-	shares := make([]float32, t.Classes)
-	for _, label := range t.Labels {
-		shares[label]++
-	}
-	for class := range shares {
-		shares[class] /= float32(len(t.Labels))
-	}
 	score.Tested = len(labels)
 	score.Model = measure(probabilities, labels, t.Classes)
 	score.Majority = measure(slices.Repeat(shares, len(labels)), labels, t.Classes)
 	return score, nil
-}
-
-// stratify orders the rows by class, and within a class as a shuffle would. Dealing them out in
-// turn then gives stratified folds. The order comes from the cells and the columns' names alone.
-func stratify(t tablegen.Table) []int {
-	var mixer rand.PCG
-	mix := func(a, b uint64) uint64 {
-		mixer.Seed(a, b)
-		return mixer.Uint64()
-	}
-	names := make([]uint64, t.Columns)
-	for j, name := range t.Names {
-		names[j] = uint64(crc32.ChecksumIEEE([]byte(name)))
-	}
-	order, keys := make([]int, len(t.Labels)), make([]uint64, len(t.Labels))
-	seen := map[uint64]uint64{}
-	for i := range order {
-		var content uint64
-		for j, cell := range t.Row(i) {
-			if !math.IsNaN(float64(cell)) {
-				content += mix(names[j], uint64(math.Float32bits(cell)))
-			}
-		}
-		// Each copy of a row gets a key of its own. Side by side, copies would be shared evenly
-		// among the folds, and each fold would mirror the rows that its classifier was fitted on.
-		content = mix(content, uint64(t.Labels[i]))
-		seen[content]++
-		order[i], keys[i] = i, mix(content, seen[content])
-	}
-	slices.SortFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(t.Labels[a], t.Labels[b]), cmp.Compare(keys[a], keys[b]))
-	})
-	return order
-}
-
-func split(t tablegen.Table, order []int, fold int) (train, test tablegen.Table) {
-	empty := tablegen.Table{Columns: t.Columns, Sources: t.Sources, Names: t.Names, Classes: t.Classes}
-	train, test = empty, empty
-	for place, i := range order {
-		part := &train
-		if place%folds == fold {
-			part = &test
-		}
-		part.Cells, part.Labels = append(part.Cells, t.Row(i)...), append(part.Labels, t.Labels[i])
-	}
-	return train, test
 }
 
 func fitAndPredict(ctx context.Context, train, test tablegen.Table, linear bool) ([]float32, error) {

@@ -91,9 +91,18 @@ func printScore(out io.Writer, score *fit.Score) {
 		fmt.Fprint(out, "\ntoo few rows for a cross-validated score\n")
 		return
 	}
-	title := fmt.Sprintf("cross-validated, %d folds", score.Folds)
+	printMeasures(out, "cross-validated", score)
+	if distinct := score.Distinct; distinct != nil {
+		fmt.Fprintf(out, "\n%d rows repeat another. If they are copies of a record, go by this score:", score.Rows-distinct.Rows)
+		printMeasures(out, "each distinct row once", distinct)
+	}
+}
+
+func printMeasures(out io.Writer, title string, score *fit.Score) {
 	if score.Folds == 1 {
-		title = fmt.Sprintf("cross-validated, one fold (%d rows fitted, %d tested)", score.Fitted, score.Tested)
+		title += fmt.Sprintf(", one fold (%d rows fitted, %d tested)", score.Fitted, score.Tested)
+	} else {
+		title += fmt.Sprintf(", %d folds", score.Folds)
 	}
 	fmt.Fprintf(out, "\n%s\taccuracy\tAUC\tlog loss\n", title)
 	for i, m := range []fit.Measures{score.Model, score.Majority} {
