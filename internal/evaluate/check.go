@@ -80,12 +80,11 @@ func Check(ctx context.Context, log io.Writer, run *runfolder.Run, file []byte, 
 	if err != nil {
 		return err
 	}
-	gorgonia, err := onnxgo.ParseGorgonia(file)
+	peer, err := gorgonia(file)
 	if err != nil {
 		return err
 	}
-	// Gorgonia keeps every intermediate value of a batch: 3 MB for each advocate and small picture.
-	if err := compare(ctx, log, "Gorgonia", byRow{gorgonia}, inputs, ours); err != nil {
+	if err := compare(ctx, log, "Gorgonia", peer, inputs, ours); err != nil {
 		return err
 	}
 	return compareScores(ctx, log, run, model)

@@ -23,7 +23,14 @@ type Runner interface {
 var Engines = map[string]func(model *infer.Model, file []byte) (Runner, error){
 	"native":   func(model *infer.Model, _ []byte) (Runner, error) { return model, nil },
 	"onnx-go":  func(_ *infer.Model, file []byte) (Runner, error) { return onnxgo.Parse(file) },
-	"gorgonia": func(_ *infer.Model, file []byte) (Runner, error) { return onnxgo.ParseGorgonia(file) },
+	"gorgonia": func(_ *infer.Model, file []byte) (Runner, error) { return gorgonia(file) },
+}
+
+// gorgonia runs an example at a time, because Gorgonia keeps every intermediate
+// value of a batch: 3 MB for each advocate and small picture.
+func gorgonia(file []byte) (Runner, error) {
+	model, err := onnxgo.ParseGorgonia(file)
+	return byRow{model}, err
 }
 
 // A Result prints as a short table, and marshals to JSON with an "accuracy" from 0 to 1.
