@@ -96,7 +96,6 @@ func (s *study) algorithm1Figure() ([]byte, error) {
 	if err := plotutil.AddLinePoints(p, lines...); err != nil {
 		return nil, err
 	}
-	p.Y.Min, p.Y.Max, p.Legend.Left = 0, 100, true
 	return sideBySide(6*vg.Inch, 3.2*vg.Inch, p)
 }
 

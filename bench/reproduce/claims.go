@@ -86,9 +86,8 @@ func (s *study) collapses(name string, optimizer set) check {
 func (s *study) generatorClaims() []claim {
 	c := classifier(generated)
 	score := func(m measure, wanted ...set) sample { return s.generator.where(wanted...).sample(m) }
-	gain := func(name string, m measure, protocol, kind set) check {
-		return above(name, score(m, protocol, kind, reinforce), score(m, protocol, kind, supervised))
-	}
+	// Own tasks differ by seed, far more than the methods do. Bayes's score on them takes that out.
+	besideBayes := func(r *run) float64 { return c.ownOracle(r) - classifier(bayes).ownOracle(r) }
 	// atLeast allows a point for our choice of tasks.
 	atLeast := func(name string, paper float64, s sample) check {
 		return within(name, "%.2f", s.mean(), paper-1, math.Inf(1))
@@ -105,7 +104,8 @@ func (s *study) generatorClaims() []claim {
 		{"REINFORCE adds about three points on the oracle set (two or more)", "+3.3", []check{
 			within("Own tasks", "%+.2f", score(c.ownOracle, asPrinted, gaussian, reinforce).mean()-score(c.ownOracle, asPrinted, gaussian, supervised).mean(), 2, 100),
 			within("Fresh tasks", "%+.2f", score(c.unseenOracle, fresh, gaussian, reinforce).mean()-score(c.unseenOracle, fresh, gaussian, supervised).mean(), 2, 100)}},
-		{"REINFORCE makes the boundaries of its own tasks more robust at all", "its figure 3", []check{gain("Gaussian", c.ownOracle, asPrinted, gaussian)}},
+		{"REINFORCE brings the boundaries of its own tasks any nearer to Bayes's score", "its figure 3",
+			[]check{above("", score(besideBayes, asPrinted, gaussian, reinforce), score(besideBayes, asPrinted, gaussian, supervised))}},
 		{"It finds the boundary of greatest margin", "an aim, not a result", nil},
 	}
 }
