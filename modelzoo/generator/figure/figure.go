@@ -5,7 +5,10 @@ package figure
 import (
 	"bytes"
 	"fmt"
+	"image"
 	"image/color"
+	raster "image/draw"
+	"image/png"
 	"math"
 
 	"gonum.org/v1/plot"
@@ -58,9 +61,7 @@ func PNG(tasks []generator.Task, series []Series) ([]byte, error) {
 	if len(tasks) == 0 || len(series) > MaxSeries {
 		return nil, fmt.Errorf("a figure takes at least one task and at most %d generators, not %d and %d", MaxSeries, len(tasks), len(series))
 	}
-	legendHeight := vg.Length(len(series)+2) * legendLine
-	tiles := draw.Tiles{Cols: min(columns, len(tasks)), Rows: (len(tasks) + columns - 1) / columns}
-	image := vgimg.New(vg.Length(tiles.Cols)*panelSide, vg.Length(tiles.Rows)*(panelSide+legendHeight))
+	var sheet *image.RGBA
 	for i, task := range tasks {
 		p, err := newPanel(task)
 		if err != nil {
@@ -72,13 +73,16 @@ func PNG(tasks []generator.Task, series []Series) ([]byte, error) {
 		p.addBoundary("linear SVM", generator.FitSVM(task.InHand), svmStyle)
 		p.addBoundary("Bayes", task.Bayes(), bayesStyle)
 
-		const pad = 8
-		tile := draw.Crop(tiles.At(draw.New(image), i%columns, i/columns), pad, -pad, pad, -pad)
-		p.plot.Draw(draw.Crop(tile, 0, 0, legendHeight, 0))
-		p.legend.Draw(tile)
+		tile := p.image(vg.Length(len(series)+2) * legendLine)
+		size := tile.Bounds().Size()
+		if sheet == nil {
+			sheet = image.NewRGBA(image.Rect(0, 0, min(columns, len(tasks))*size.X, (len(tasks)+columns-1)/columns*size.Y))
+			raster.Draw(sheet, sheet.Rect, image.White, image.Point{}, raster.Src)
+		}
+		raster.Draw(sheet, tile.Bounds().Add(image.Pt(i%columns*size.X, i/columns*size.Y)), tile, image.Point{}, raster.Src)
 	}
 	var file bytes.Buffer
-	_, err := vgimg.PngCanvas{Canvas: image}.WriteTo(&file)
+	err := png.Encode(&file, sheet)
 	return file.Bytes(), err
 }
 
@@ -108,6 +112,16 @@ func newPanel(task generator.Task) (*panel, error) {
 		axis.Tick.Marker = plot.TickerFunc(everyFive)
 	}
 	return p, nil
+}
+
+// image draws on a canvas of its own, because every mark takes time in proportion to its canvas's height.
+func (p *panel) image(legendHeight vg.Length) image.Image {
+	const pad = 8
+	canvas := vgimg.New(panelSide, panelSide+legendHeight)
+	tile := draw.Crop(draw.New(canvas), pad, -pad, pad, -pad)
+	p.plot.Draw(draw.Crop(tile, 0, 0, legendHeight, 0))
+	p.legend.Draw(tile)
+	return canvas.Image()
 }
 
 func everyFive(from, to float64) []plot.Tick {
