@@ -99,9 +99,9 @@ check-bits:
 	GOAMD64=v3 go test -run SameBits $(HASHED)
 	GOARCH=arm64 go test -exec qemu-aarch64 -run SameBits $(HASHED)
 	GOARCH=arm64 go test -exec qemu-aarch64 ./infer/internal/kernel -rapid.checks 30
-	GOOS=darwin GOARCH=arm64 go build ./infer
-	GOOS=windows GOARCH=amd64 go build ./infer
-	GOOS=js GOARCH=wasm go build ./infer
+	for platform in darwin-arm64 windows-amd64 js-wasm; do \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -gcflags='all=-N -l -dwarf=false' ./infer || exit; \
+	done
 
 # The committed results are complete, so name another folder to train every cell again.
 RESULTS ?= bench/reproduce/results

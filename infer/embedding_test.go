@@ -62,7 +62,8 @@ func TestAnImportingModuleStaysSmall(t *testing.T) {
 	compile := func(name string) (path string, size int64) {
 		path = filepath.Join(folder, name+".exe")
 		cmd := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", path, "./"+name)
-		cmd.Dir, cmd.Env = folder, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOPROXY=off")
+		// The limit is for a default build, which the caller's flags could shrink.
+		cmd.Dir, cmd.Env = folder, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOPROXY=off", "GOFLAGS=")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
